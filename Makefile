@@ -1,0 +1,190 @@
+# Sources, tests and test programs are found by name; docs/development.md has the conventions.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+DEPS ?= build/deps
+CFLAGS ?= -O2 -g
+JOBS ?= $(shell nproc)
+export DEPS JOBS
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+ifndef V
+.SILENT:
+endif
+
+under = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -DLT_VERSION='"$(VERSION)"'
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(WERROR)
+LIBS ?= -ldw -lelf -lunwind-generic -ljansson -liberty
+LINK_LIBS = $(LIBS) -ldl -pthread
+
+# ---- The product ----
+
+STAGE_SOURCES := $(call under,base trace capture symbolize filter report,*.c)
+CLI_SOURCES := $(call under,cli,*.c)
+PRELOAD_SOURCES := $(call under,preload,*.c)
+STAGE_OBJECTS := $(call objects,$(STAGE_SOURCES)) $(BUILD)/obj/lt_rule_packs.o \
+	$(BUILD)/obj/lt_page_parts.o
+
+.PHONY: all
+all: $(BUILD)/lanetrace $(BUILD)/liblanetrace.so
+
+$(BUILD)/lanetrace: $(call objects,$(CLI_SOURCES)) $(BUILD)/stages.a
+	echo "  link $@"
+	$(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $^ $(LINK_LIBS)
+
+$(BUILD)/stages.a: $(STAGE_OBJECTS)
+	rm -f $@
+	$(AR) qcsT $@ $^
+
+# Bound at load, so that no handler ever enters the loader. glibc before 2.34 keeps dlopen and
+# threads in libraries of their own. It is never instrumented: it runs inside other programs.
+$(BUILD)/liblanetrace.so: $(patsubst %.c,build/obj/%.o,$(PRELOAD_SOURCES))
+	echo "  link $@"
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) -shared -Wl,-z,now,-z,defs,-z,nodelete,--as-needed,-soname,$(@F) \
+		-o $@ $^ -ldl -pthread -lc
+
+build/obj/preload/%.o: preload/%.c
+	mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -fPIC \
+		-fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.c
+	mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/lt_rule_packs.o: $(sort $(wildcard filter/rules/*.rules filter/rules))
+$(BUILD)/obj/lt_page_parts.o: $(sort $(wildcard report/job/page/* report/job/page))
+$(BUILD)/obj/lt_rule_packs.o $(BUILD)/obj/lt_page_parts.o: scripts/embed.sh
+	mkdir -p $(@D)
+	scripts/embed.sh $(basename $(@F)) $(filter-out %/rules %/page %.sh,$^) | \
+		$(CC) $(LANGUAGE) $(CFLAGS) -x c -c -o $@ -
+
+.PHONY: install uninstall dist deb tarball clean
+install uninstall: all
+	PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' VERSION=$(VERSION) BUILD=$(BUILD) packaging/$@.sh
+
+dist deb tarball:
+	VERSION=$(VERSION) packaging/$@.sh
+
+clean:
+	rm -rf build
+
+# ---- Tests. T=AREA or T=AREA/PROGRAM chooses some. ----
+
+chosen = $(if $(T),$(filter $(foreach t,$(T),tests/$(t)/% tests/$(t).c),$(1)),$(1))
+TESTS = $(patsubst %.c,$(BUILD)/%,$(call chosen,$(wildcard tests/*/test_*.c)))
+FULL_TESTS = $(patsubst %.c,$(BUILD)/%,$(call chosen,$(wildcard tests/*/full_*.c)))
+SOAK_TESTS = $(patsubst %.c,$(BUILD)/%,$(call chosen,$(wildcard tests/*/soak_*.c)))
+TEST_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
+
+area_helpers = $(call objects,$(filter-out $(addprefix $(1),test_% full_% soak_%),$(wildcard $(1)*.c)))
+program_of = $(if $(filter lib%,$(notdir $(1))),build/$(basename $(1)).so,build/$(basename $(1)))
+programs_in = $(foreach source,$(wildcard $(1)programs/*.c $(1)programs/*.cpp),$(call program_of,$(source)))
+# Everything that the tests in the list run, apart from the product.
+subjects = $(foreach area,$(sort $(dir $(patsubst $(BUILD)/%,%,$(1)))),$(call programs_in,$(area)) \
+	$(patsubst %.sh,build/%.done,$(wildcard $(addprefix $(area),$(2)))))
+
+$(BUILD)/obj/tests/%.o: tests/%.c
+	mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(TEST_WARNINGS) -DLT_BUILD='"$(BUILD)"' -O0 -g $(INSTRUMENT) -MMD -MP -c -o $@ $<
+
+$(TESTS) $(FULL_TESTS) $(SOAK_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call area_helpers,$$(dir $$*)) \
+		$(call area_helpers,tests/support/) $(BUILD)/stages.a
+	mkdir -p $(@D)
+	$(CC) $(INSTRUMENT) $(LDFLAGS) -o $@ $^ $(LINK_LIBS) -lcmocka
+
+compile_program = mkdir -p $(@D) && $(1) -O2 -g -pthread -D_GNU_SOURCE -I. -MMD -MP -MF $@.d -o $@ $< \
+	$(shell sed -n 's|^// build: ||p' $<)
+build/%.so: %.c
+	$(call compile_program,$(CC) -shared -fPIC)
+build/%.so: %.cpp
+	$(call compile_program,$(CXX) -shared -fPIC)
+build/%: %.c
+	$(call compile_program,$(CC))
+build/%: %.cpp
+	$(call compile_program,$(CXX))
+
+build/tests/%.done: tests/%.sh $$(shell find $$(dir tests/$$*)sources -type f 2>/dev/null)
+	mkdir -p $(@D) $(DEPS)
+	echo "  run  $<"
+	OUT=$(@D) bash $<
+	touch $@
+
+.PHONY: test check test-all test-full soak sanitize test-programs full-programs soak-programs
+test-programs: all $(TESTS) $(call subjects,$(TESTS),prepare.sh)
+full-programs: all $(FULL_TESTS) $(call subjects,$(FULL_TESTS),prepare.sh prepare-all.sh)
+soak-programs: all $(SOAK_TESTS) $(call subjects,$(SOAK_TESTS),prepare.sh)
+
+test check:
+	$(submake) test-programs
+	scripts/run-tests.sh $(TESTS)
+
+# Needs micromamba, and downloads into $(DEPS). test-full is the part that `make test` leaves out.
+test-all: test
+	$(MAKE) test-full
+test-full:
+	$(submake) full-programs
+	scripts/run-tests.sh $(FULL_TESTS)
+
+soak:
+	$(submake) soak-programs
+	JOBS=1 TEST_TIMEOUT=7200 scripts/run-tests.sh $(SOAK_TESTS)
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+sanitize:
+	$(submake) all
+	$(MAKE) test BUILD=build/sanitize CFLAGS='-O1 -g' INSTRUMENT='$(SANITIZERS)' \
+		LDFLAGS='-static-libasan -static-libubsan'
+
+FUZZERS = $(patsubst %.c,build/fuzz/%,$(wildcard $(if $(T),$(T:%=tests/fuzz/fuzz_%.c),tests/fuzz/fuzz_*.c)))
+FUZZ_SECONDS ?= 600
+$(FUZZERS): build/fuzz/%: build/fuzz/obj/%.o build/fuzz/stages.a
+	mkdir -p $(@D)
+	$(CC) $(SANITIZERS) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBS)
+
+.PHONY: fuzz fuzz-quick
+fuzz: FUZZ_LIMIT = -max_total_time=$(FUZZ_SECONDS)
+fuzz-quick: FUZZ_LIMIT = -seed=1 -runs=5000
+fuzz fuzz-quick:
+	$(submake) $(FUZZERS) BUILD=build/fuzz CC=clang CFLAGS='-O1 -g -D__SANITIZE_ADDRESS__' \
+		INSTRUMENT='$(SANITIZERS) -fsanitize=fuzzer-no-link'
+	printf '%s\n' $(FUZZERS) | xargs -P $(JOBS) -I{} scripts/fuzz.sh {} $(FUZZ_LIMIT)
+
+.PHONY: demo demo-gpu test-gpu bench
+demo: all build/examples/halo
+	examples/demo.sh
+
+demo-gpu: all
+	examples/gpu/demo.sh
+
+test-gpu: all
+	tests/waves/on-hardware.sh
+
+# ---- Style. FILES chooses some. ----
+
+FILES ?= $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hip')
+TIDY_FILES = $(foreach file,$(filter %.c,$(FILES)),$(if $(findstring /sources/,$(file)),,$(file)))
+PRODUCT_FILES = $(filter $(STAGE_SOURCES) $(CLI_SOURCES) $(PRELOAD_SOURCES),$(FILES))
+
+.PHONY: lint format
+format:
+	clang-format -i $(FILES)
+
+lint:
+	clang-format --dry-run --Werror $(FILES)
+	scripts/check-layers.sh
+	printf '%s\n' $(PRODUCT_FILES) | xargs -r -P $(JOBS) -n 8 $(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only
+	printf '%s\n' $(TIDY_FILES) | xargs -r -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
+		-DLT_BUILD='"build"' -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
+
+-include $(call under,$(BUILD)/obj build/obj/preload build/tests build/bench,*.d)

@@ -1,0 +1,129 @@
+#include "base/elf_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+
+enum {
+	MAX_BUILD_ID_BYTES = 64
+};
+
+static struct lt_error *adopt(struct lt_elf_file *file, Elf *elf, int fd, const char *name)
+{
+	*file = (struct lt_elf_file){ .elf = elf, .fd = fd };
+	if (elf && elf_kind(elf) == ELF_K_ELF)
+		return NULL;
+	elf_end(elf);
+	lt_close_guard(&fd);
+	*file = (struct lt_elf_file){ .fd = -1 };
+	return lt_error_new("%s is not an ELF file", name);
+}
+
+struct lt_error *lt_elf_file_open(struct lt_elf_file *file, const char *path)
+{
+	struct stat status;
+	if (stat(path, &status))
+		return lt_error_os(errno, "open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return lt_error_new("%s is not a regular file", path);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return lt_error_os(errno, "open %s", path);
+	elf_version(EV_CURRENT);
+	return adopt(file, elf_begin(fd, ELF_C_READ_MMAP, NULL), fd, path);
+}
+
+struct lt_error *lt_elf_file_from_memory(struct lt_elf_file *file, void *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	return adopt(file, elf_memory(bytes, size), -1, "the image in memory");
+}
+
+void lt_elf_file_close(struct lt_elf_file *file)
+{
+	if (file->elf) {
+		elf_end(file->elf);
+		lt_close_guard(&file->fd);
+	}
+	*file = (struct lt_elf_file){ .fd = -1 };
+}
+
+const char *lt_build_id_in_notes(struct lt_arena *arena, const void *notes, size_t size)
+{
+	struct lt_cursor cursor = lt_cursor_over(notes, size);
+	for (Elf64_Nhdr header; lt_cursor_copy(&cursor, &header, sizeof(header));) {
+		const char *owner = lt_cursor_take(&cursor, ((size_t)header.n_namesz + 3) & ~3UL);
+		const uint8_t *id = lt_cursor_take(&cursor, header.n_descsz);
+		lt_cursor_take(&cursor, -header.n_descsz & 3);
+		if (!owner || !id || header.n_type != NT_GNU_BUILD_ID || header.n_namesz != 4 ||
+		    memcmp(owner, "GNU", 4) || !header.n_descsz ||
+		    header.n_descsz > MAX_BUILD_ID_BYTES)
+			continue;
+		char *hex = lt_arena_alloc(arena, header.n_descsz + 1, 2);
+		for (size_t i = 0; i < header.n_descsz; i++) {
+			hex[2 * i] = "0123456789abcdef"[id[i] >> 4];
+			hex[2 * i + 1] = "0123456789abcdef"[id[i] & 15];
+		}
+		return hex;
+	}
+	return NULL;
+}
+
+static const char *build_id_in(struct lt_arena *arena, const Elf_Data *notes)
+{
+	return notes ? lt_build_id_in_notes(arena, notes->d_buf, notes->d_size) : NULL;
+}
+
+/* Sections first: the segments of a separate debug file describe another file. */
+const char *lt_elf_build_id(struct lt_arena *arena, Elf *elf)
+{
+	const char *id = NULL;
+	GElf_Shdr section;
+	for (Elf_Scn *scn = NULL; !id && (scn = elf_nextscn(elf, scn));)
+		if (gelf_getshdr(scn, &section) && section.sh_type == SHT_NOTE)
+			id = build_id_in(arena, elf_rawdata(scn, NULL));
+	GElf_Phdr segment;
+	for (int i = 0; !id && i <= UINT16_MAX && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE)
+			id = build_id_in(arena, elf_getdata_rawchunk(elf, (int64_t)segment.p_offset,
+								     segment.p_filesz, ELF_T_BYTE));
+	return id;
+}
+
+Elf_Scn *lt_elf_section(Elf *elf, const char *name, GElf_Shdr *header_ret)
+{
+	size_t names;
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		const char *found = gelf_getshdr(scn, header_ret)
+					    ? elf_strptr(elf, names, header_ret->sh_name)
+					    : NULL;
+		if (found && !strcmp(found, name))
+			return scn;
+	}
+	return NULL;
+}
+
+bool lt_elf_symbol(Elf *elf, uint32_t table_type, const char *name, GElf_Sym *ret)
+{
+	const size_t name_size = strlen(name) + 1;
+	GElf_Shdr header;
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		if (!gelf_getshdr(scn, &header) || header.sh_type != table_type)
+			continue;
+		Elf_Data *symbols = elf_getdata(scn, NULL);
+		const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+		if (!symbols || !names || !names->d_buf || names->d_size < name_size)
+			continue;
+		for (int i = 1; i < INT32_MAX && gelf_getsym(symbols, i, ret); i++)
+			if (ret->st_shndx != SHN_UNDEF &&
+			    ret->st_name <= names->d_size - name_size &&
+			    !memcmp((const char *)names->d_buf + ret->st_name, name, name_size))
+				return true;
+	}
+	return false;
+}

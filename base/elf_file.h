@@ -1,0 +1,29 @@
+/* An ELF file, mapped from disk or lying in memory. */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct lt_elf_file {
+	Elf *elf; /* NULL when closed */
+	int fd;	  /* -1 for a file in memory */
+};
+
+/** Opens regular files only, so a FIFO or a device can never block the caller. */
+struct lt_error *lt_elf_file_open(struct lt_elf_file *file, const char *path);
+/** The bytes must outlive the file. libelf may write to them. */
+struct lt_error *lt_elf_file_from_memory(struct lt_elf_file *file, void *bytes, size_t size);
+/** Takes a zeroed struct. */
+void lt_elf_file_close(struct lt_elf_file *file);
+
+/** In hex, or NULL. */
+const char *lt_elf_build_id(struct lt_arena *arena, Elf *elf);
+/** The same from the bytes of one note segment. */
+const char *lt_build_id_in_notes(struct lt_arena *arena, const void *notes, size_t size);
+/** The first section of that name, or NULL. */
+Elf_Scn *lt_elf_section(Elf *elf, const char *name, GElf_Shdr *header_ret);
+/** A defined symbol from the tables of one type, SHT_DYNSYM or SHT_SYMTAB. Scans them. */
+bool lt_elf_symbol(Elf *elf, uint32_t table_type, const char *name, GElf_Sym *ret);

@@ -1,0 +1,17 @@
+/* Whole files in and out. */
+#pragma once
+
+#include "base/error.h"
+
+/** The caller frees *ret, which has a terminator after its *size_ret bytes. size_ret may be NULL.
+ */
+struct lt_error *lt_read_fd(int fd, const char *name, size_t limit, char **ret, size_t *size_ret);
+struct lt_error *lt_read_file_at(int dir_fd, const char *path, size_t limit, char **ret,
+				 size_t *size_ret);
+/** A file of a user's as text: "-" is standard input, and a byte order mark is acted on. */
+struct lt_error *lt_read_text_file(const char *path, size_t limit, char **ret, size_t *size_ret);
+
+/** Mode 0600. A reader sees the old file or the whole new one, and a kill leaves no part behind. */
+struct lt_error *lt_replace_file(const char *path, const void *bytes, size_t size);
+/** As mkdir -p. */
+struct lt_error *lt_make_directories(const char *path);

@@ -1,0 +1,44 @@
+/* All that capture knows about the processor: x86-64. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/user.h>
+
+#include "protocol/request.h"
+#include "trace/trace.h"
+
+enum {
+	LT_PAGE_BYTES = 4096,
+	LT_RED_ZONE_BYTES = 128,
+	LT_LONGEST_CALL_BYTES = 8,
+	/* DWARF's numbers, which are libunwind's too. */
+	LT_REGISTER_FP = 6,
+	LT_REGISTER_SP = 7,
+	LT_REGISTER_PC = 16,
+	LT_REGISTER_COUNT = 17,
+};
+
+struct lt_registers {
+	uint64_t value[LT_REGISTER_COUNT];
+};
+
+struct lt_target_thread;
+
+/** Sets the registers, the thread pointer and the blocking system call. */
+void lt_arch_from_ptrace(const struct user_regs_struct *user, struct lt_target_thread *thread);
+/** Sets the registers and the thread pointer. */
+void lt_arch_from_context(const struct lt_context *context, struct lt_target_thread *thread);
+/** Makes a call that the stop broke off with EINTR start again. True if it changed anything. */
+bool lt_arch_restart_syscall(struct user_regs_struct *user);
+
+const char *lt_arch_register_name(uint32_t number);
+/** NULL for a call that does not block. */
+const char *lt_arch_syscall_name(int64_t number);
+/** What the faulting instruction tried to do, if the context is that of a page fault. */
+enum lt_access lt_arch_fault_access(const struct lt_context *context);
+
+/** Whether a call instruction ends these bytes. *displacement_ret is 0 unless the call is direct.
+ */
+bool lt_arch_follows_call(const uint8_t code[static LT_LONGEST_CALL_BYTES],
+			  int64_t *displacement_ret);

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Fails if a folder includes one that docs/architecture.md does not allow it.
+status=0
+check() {
+	folder=$1
+	allowed=$(echo "$@" | tr ' ' '|')
+	if grep -rnE '^#include "' "$folder" | grep -vE "#include \"($allowed)/"; then
+		echo "$folder/ may include only: $*" >&2
+		status=1
+	fi
+}
+check base
+check protocol
+check preload protocol
+check trace base
+check capture base trace protocol
+check symbolize base trace
+check filter base trace
+check report base trace
+check cli base trace protocol capture symbolize filter report
+exit $status

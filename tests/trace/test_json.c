@@ -1,0 +1,112 @@
+#include "tests/support/reports.h"
+#include "trace/json.h"
+
+static const char *json_of(const struct lt_trace *trace)
+{
+	size_t size;
+	char *json = lt_trace_to_json(trace, &size);
+	at_test_end(free, json);
+	return json;
+}
+
+static struct lt_trace *reread(const struct lt_trace *trace)
+{
+	return load_trace(write_scratch("report.json", json_of(trace)));
+}
+
+static struct lt_error *parse(const char *json)
+{
+	LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
+	return lt_trace_from_json(json, strlen(json), &trace);
+}
+
+static const char *report_with(const char *members)
+{
+	return text_of(
+		"{\"format\":\"lanetrace\",\"version\":1,\"method\":\"ptrace\",\"modules\":[],"
+		"\"frames\":[],\"stacks\":[],\"event\":{\"kind\":\"dump\"},%s}",
+		members);
+}
+
+static struct lt_trace *crash_trace(void)
+{
+	struct lt_trace *trace = new_trace();
+	trace->event = (struct lt_event){ .kind = LT_EVENT_CRASH,
+					  .tid = 7,
+					  .signal = SIGSEGV,
+					  .signal_code = -6,
+					  .address = UINT64_MAX };
+	trace->process.rank = (struct lt_rank){ .known = true, .rank = 0, .size = 4 };
+	struct lt_stack *stack = make_stack(trace, true,
+					    WORDS("+poke|halo.h:41", "relax|relax.cpp:88",
+						  "step|s.py:5|python", "||/lib/x.so"));
+	LT_APPEND(&trace->arena, &trace->threads,
+		  (struct lt_thread){ .tid = 7, .name = "main", .stack = stack });
+	return trace;
+}
+
+static void a_stored_trace_reads_back_the_same(void **state)
+{
+	const struct lt_trace *trace = crash_trace(), *copy = reread(trace);
+	assert_string_equal(json_of(copy), json_of(trace));
+	assert_string_equal(names_of(event_thread(copy)->stack), "poke < relax < step < ?");
+	assert_true(copy->event.address == UINT64_MAX);
+	assert_int_equal(copy->event.signal_code, -6);
+	assert_true(copy->process.rank.known);
+	assert_contains(json_of(copy), "\"rank\":0");
+}
+
+static void invalid_utf8_is_stored_as_escapes(void **state)
+{
+	struct lt_trace *trace = crash_trace();
+	trace->threads.items[0].name = "caf\xc3\xa9 \xff\xed\xa0\x80\x1b";
+	assert_string_equal(event_thread(reread(trace))->name,
+			    "caf\xc3\xa9 \\xff\\xed\\xa0\\x80\x1b");
+}
+
+static void equal_stacks_are_kept_once(void **state)
+{
+	struct lt_trace *trace = new_trace();
+	const struct lt_stack *first = make_stack(trace, false, WORDS("wait", "run|a.py:1|python"));
+	assert_ptr_equal(first, make_stack(trace, false, WORDS("wait", "run|a.py:1|python")));
+	assert_ptr_not_equal(first, make_stack(trace, false, WORDS("wait", "run|a.py:2|python")));
+	assert_ptr_not_equal(first, make_stack(trace, true, WORDS("wait", "run|a.py:1|python")));
+	assert_int_equal(trace->frames.count, 3);
+}
+
+static void unknown_keys_are_skipped(void **state)
+{
+	assert_ok(parse(report_with("\"added_later\":{\"x\":[1]}")));
+}
+
+static void refusals_name_their_cause(void **state)
+{
+	assert_fails(parse(""), "empty");
+	assert_fails(parse("lanetrace: SIGSEGV in"), "give the .json");
+	assert_fails(parse("[1]"), "not a lanetrace report");
+	assert_fails(parse("{\"format\":\"lanetrace\",\"version\":2}"), "use a newer lanetrace");
+	assert_fails(parse("{\"format\":\"lanetrace\","), "cut short");
+	assert_fails(parse(report_with("\"threads\":[{\"tid\":1},{\"tid\":2,\"stack\":0}]")),
+		     "threads[1]: stack: refers to entry 0 of a table of 0");
+	assert_fails(parse(report_with("\"threads\":[{}]")), "\"tid\" is missing");
+	assert_fails(parse(report_with("\"threads\":[{\"tid\":4294967296}]")),
+		     "outside the limits");
+	assert_fails(parse(report_with("\"notes\":[3]")), "notes[0]: expected a string");
+}
+
+static void every_cut_of_a_report_is_refused(void **state)
+{
+	const char *json = json_of(crash_trace());
+	for (int length = 1; json[length + 1]; length++)
+		assert_fails(parse(text_of("%.*s", length, json)), "damaged report");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_stored_trace_reads_back_the_same), TEST(invalid_utf8_is_stored_as_escapes),
+		TEST(equal_stacks_are_kept_once),	  TEST(unknown_keys_are_skipped),
+		TEST(refusals_name_their_cause),	  TEST(every_cut_of_a_report_is_refused),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
