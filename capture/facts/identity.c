@@ -1,0 +1,24 @@
+#include "capture/facts/identity.h"
+
+#include "base/text.h"
+#include "capture/job/processes.h"
+#include "protocol/launchers.h"
+#include "trace/json.h"
+
+_Static_assert((int)LT_RANK_LIMIT == (int)LT_MAX_RANKS, "every rank must fit in a report");
+
+void lt_identity_read(struct lt_target *target)
+{
+	struct lt_trace *trace = target->trace;
+	struct lt_rank *rank = &trace->process.rank;
+	*rank = lt_rank_from_environment(&trace->arena, &target->environment);
+
+	/* Only a live process has ancestors to ask. */
+	struct lt_local_process live;
+	if (rank->known && target->pid &&
+	    lt_local_process_read(&target->arena, target->pid, &live) &&
+	    lt_same_string(live.rank.launcher, rank->launcher)) {
+		rank->child = live.rank.child;
+		rank->job_id = lt_arena_string(&trace->arena, live.rank.job_id);
+	}
+}

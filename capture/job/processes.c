@@ -1,0 +1,210 @@
+#include "capture/job/processes.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "protocol/launchers.h"
+#include "trace/wrappers.h"
+
+enum {
+	MAX_ANCESTORS = 64,
+	MAX_PROC_FILE_BYTES = 16 << 20,
+};
+
+const char *lt_environment_value(const lt_strings *environment, const char *name)
+{
+	const size_t length = strlen(name);
+	LT_EACH(setting, environment)
+		if (!strncmp(*setting, name, length) && (*setting)[length] == '=')
+			return *setting + length + 1;
+	return NULL;
+}
+
+static const char *look_up(const void *environment, const char *name)
+{
+	return lt_environment_value(environment, name);
+}
+
+struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings *environment)
+{
+	struct lt_launched_rank found;
+	if (!lt_launched_rank(look_up, environment, &found))
+		return (struct lt_rank){ 0 };
+	return (struct lt_rank){
+		.known = true,
+		.rank = found.rank,
+		.size = found.size,
+		.launcher = found.launcher,
+		.job_id = *found.job_id ? lt_arena_string(arena, found.job_id) : NULL,
+	};
+}
+
+/* NULL if it cannot be read. The caller frees the result. */
+static char *read_proc_file(pid_t pid, const char *name, size_t *size_ret)
+{
+	LT_AUTO_FREE char *path = lt_format("/proc/%d/%s", pid, name);
+	char *text = NULL;
+	lt_error_destroy(lt_read_file_at(AT_FDCWD, path, MAX_PROC_FILE_BYTES, &text, size_ret));
+	return text;
+}
+
+static lt_strings read_proc_strings(struct lt_arena *arena, pid_t pid, const char *name)
+{
+	lt_strings strings = { 0 };
+	size_t size = 0;
+	LT_AUTO_FREE char *text = read_proc_file(pid, name, &size);
+	const char *copy = text ? lt_arena_copy(arena, text, size) : NULL;
+	for (size_t at = 0; copy && at < size; at += strlen(copy + at) + 1)
+		LT_APPEND(arena, &strings, copy + at);
+	return strings;
+}
+
+/* -1 if the process is gone. */
+static pid_t parent_of(pid_t pid)
+{
+	LT_AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	if (!name_end || strlen(name_end) < sizeof(") S 1") - 1)
+		return -1;
+	return (pid_t)strtol(name_end + sizeof(") S"), NULL, 10);
+}
+
+bool lt_local_process_has_loaded(pid_t pid, const char *glob)
+{
+	LT_AUTO_FREE char *maps = read_proc_file(pid, "maps", NULL);
+	char *rest = maps;
+	for (const char *line; rest && (line = lt_next_line(&rest));)
+		if (!fnmatch(glob, lt_base_name(line), 0))
+			return true;
+	return false;
+}
+
+static bool uses_mpi(pid_t pid)
+{
+	return lt_local_process_has_loaded(pid, "libmpi*.so*");
+}
+
+static bool is_wrapper(pid_t pid)
+{
+	LT_AUTO_FREE char *link = lt_format("/proc/%d/exe", pid);
+	char path[PATH_MAX] = "";
+	return readlink(link, path, sizeof(path) - 1) > 0 && lt_is_wrapper_program(path);
+}
+
+static bool is_same_rank(const struct lt_rank *a, const struct lt_rank *b)
+{
+	return a->known && b->known && a->rank == b->rank &&
+	       lt_same_string(a->launcher, b->launcher) && lt_same_string(a->job_id, b->job_id);
+}
+
+/* Hydra names no job in the environment, but all proxies of one call back to the same port. */
+static const char *hydra_job_id(struct lt_arena *arena, pid_t proxy)
+{
+	const lt_strings arguments = read_proc_strings(arena, proxy, "cmdline");
+	for (size_t i = 1; i + 1 < arguments.count; i++)
+		if (!strcmp(arguments.items[i], "--control-port"))
+			return arguments.items[i + 1];
+	return NULL;
+}
+
+/*
+ * The variables pass from a wrapper to the rank and from the rank to its children. A process is a
+ * child if a real program above it has them too, unless it is the first in that line to load MPI.
+ */
+static void read_ancestry(struct lt_arena *arena, struct lt_local_process *process)
+{
+	LT_AUTO(lt_arena_deinit) struct lt_arena scratch = { 0 };
+	bool below_program = false, below_mpi = false;
+	process->starter = process->parent;
+	for (size_t depth = 0; process->starter > 0 && depth < MAX_ANCESTORS; depth++) {
+		const lt_strings environment =
+			read_proc_strings(&scratch, process->starter, "environ");
+		const struct lt_rank rank = lt_rank_from_environment(&scratch, &environment);
+		if (!is_same_rank(&rank, &process->rank))
+			break;
+		if (!is_wrapper(process->starter)) {
+			below_program = true;
+			below_mpi = below_mpi || uses_mpi(process->starter);
+		}
+		process->starter = parent_of(process->starter);
+	}
+	process->rank.child = below_mpi || (below_program && !uses_mpi(process->pid));
+	if (!strcmp(process->rank.launcher, "hydra"))
+		process->rank.job_id = hydra_job_id(arena, process->starter);
+}
+
+bool lt_local_process_read(struct lt_arena *arena, pid_t pid, struct lt_local_process *ret)
+{
+	*ret = (struct lt_local_process){ .pid = pid, .parent = parent_of(pid) };
+	if (ret->parent < 0)
+		return false;
+	ret->environment = read_proc_strings(arena, pid, "environ");
+	ret->rank = lt_rank_from_environment(arena, &ret->environment);
+	if (ret->rank.known)
+		read_ancestry(arena, ret);
+	return true;
+}
+
+static pid_t parent_in(const struct lt_map *parents, pid_t pid)
+{
+	return (pid_t)(intptr_t)lt_map_find(parents, &pid, sizeof(pid));
+}
+
+static bool descends_from(const struct lt_map *parents, pid_t pid, pid_t ancestor)
+{
+	for (size_t depth = 0; pid > 0 && depth < MAX_ANCESTORS; depth++)
+		if ((pid = parent_in(parents, pid)) == ancestor)
+			return true;
+	return false;
+}
+
+/* A process with a rank below it is that rank's wrapper or launcher, whatever its own variables. */
+static lt_local_processes innermost(struct lt_arena *arena, const lt_local_processes *candidates,
+				    const struct lt_map *parents)
+{
+	LT_AUTO(lt_map_deinit) struct lt_map above_rank = { 0 };
+	LT_EACH(process, candidates) {
+		pid_t pid = process->parent;
+		for (size_t depth = 0; pid > 0 && depth < MAX_ANCESTORS; depth++) {
+			*lt_map_slot(&above_rank, &pid, sizeof(pid)) = process;
+			pid = parent_in(parents, pid);
+		}
+	}
+	lt_local_processes ranks = { 0 };
+	LT_EACH(process, candidates)
+		if (!lt_map_find(&above_rank, &process->pid, sizeof(process->pid)))
+			LT_APPEND(arena, &ranks, *process);
+	return ranks;
+}
+
+lt_local_processes lt_local_ranks(struct lt_arena *arena, pid_t ancestor)
+{
+	LT_AUTO(lt_map_deinit) struct lt_map parents = { 0 };
+	LT_VECTOR(pid_t) pids = { 0 };
+	DIR *proc = opendir("/proc");
+	for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+		uint64_t number;
+		if (!lt_parse_uint(entry->d_name, 10, INT32_MAX, &number))
+			continue;
+		const pid_t pid = (pid_t)number;
+		*lt_map_slot(&parents, &pid, sizeof(pid)) = (void *)(intptr_t)parent_of(pid);
+		LT_APPEND(arena, &pids, pid);
+	}
+	if (proc)
+		closedir(proc);
+
+	lt_local_processes candidates = { 0 };
+	LT_EACH(pid, &pids) {
+		struct lt_local_process process;
+		if (*pid != getpid() && (!ancestor || descends_from(&parents, *pid, ancestor)) &&
+		    lt_local_process_read(arena, *pid, &process) && process.rank.known &&
+		    !process.rank.child)
+			LT_APPEND(arena, &candidates, process);
+	}
+	return innermost(arena, &candidates, &parents);
+}

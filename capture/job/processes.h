@@ -1,0 +1,32 @@
+/* The processes of this host as /proc shows them, and which of them are ranks. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "trace/trace.h"
+
+struct lt_local_process {
+	pid_t pid;
+	pid_t parent;
+	lt_strings environment; /* empty if it cannot be read */
+	struct lt_rank rank;
+	pid_t starter; /* for a rank, the nearest ancestor that lacks its identity */
+};
+
+typedef LT_VECTOR(struct lt_local_process) lt_local_processes;
+
+/** The variable's value in a list of "NAME=value", or NULL. */
+const char *lt_environment_value(const lt_strings *environment, const char *name);
+/** What the variables alone say. */
+struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings *environment);
+
+/** False if the process is gone. Reads its ancestors to tell a rank from its child. */
+bool lt_local_process_read(struct lt_arena *arena, pid_t pid, struct lt_local_process *ret);
+/** Whether the process has mapped a file whose name matches the glob. */
+bool lt_local_process_has_loaded(pid_t pid, const char *glob);
+
+/**
+ * The ranks themselves, without their wrappers and children, among the descendants of `ancestor`,
+ * or with 0 on the whole host. Only processes whose environment we may read are found.
+ */
+lt_local_processes lt_local_ranks(struct lt_arena *arena, pid_t ancestor);
