@@ -2,14 +2,20 @@
 #pragma once
 
 #include "capture/target.h"
+#include "protocol/cpython.h"
 
 struct lt_python;
 
-/** Before the stop. NULL if the target has no interpreter that can be read; a note then says why.
- */
+/** Before the stop. NULL if there is no interpreter, or with a note, none that can be read. */
 struct lt_python *lt_python_create(struct lt_target *target);
 /** During the stop: copies the frame chains and the GIL's state, and nothing that can wait. */
 void lt_python_copy(struct lt_python *python);
 /** After the native walk: puts the Python frames among each thread's, and sets its GIL state. */
 void lt_python_weave(struct lt_python *python);
 void lt_python_destroy(struct lt_python *python);
+
+/**
+ * The trace's frame for a place that the job recorded earlier; it needs only lt_python_create.
+ * NULL if the code object has been freed since, or if Python's own tracebacks leave the frame out.
+ */
+struct lt_frame *lt_python_frame(struct lt_python *python, const struct lt_cpython_place *place);
