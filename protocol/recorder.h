@@ -1,0 +1,181 @@
+/*
+ * The flight recorder: what the library notes about the job's use of HIP, at lt_state.recorder.
+ *
+ * It is one fixed mapping, of which only the used pages take memory. Writers never wait, so a
+ * reader may meet a record that is being written: each says below how that shows. Times are
+ * CLOCK_MONOTONIC. In a request for a HIP error, `detail` is the error's index in `errors`.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define LT_RECORDER_MAGIC UINT32_C(0x43455246)
+
+enum {
+	LT_RECORDER_VERSION = 1,
+	LT_SITE_FRAMES = 64,
+	LT_SITE_PYTHON_FRAMES = 8,
+	LT_SITE_SLOTS = 4096,
+	LT_LAUNCH_SLOTS = 16384, /* as many as one of HIP's queues holds */
+	LT_BUFFER_SLOTS = 32768,
+	LT_FREED_SLOTS = 4096,
+	LT_ERROR_SLOTS = 256,
+	LT_QUEUE_SLOTS = 512,
+	LT_KERNEL_SLOTS = 1 << 19, /* machine-learning libraries register some 100,000 */
+	LT_FUNCTION_SLOTS = 4096,
+	LT_CALL_NAME_BYTES = 48,
+};
+
+/*
+ * Sites, buffers and functions lie in keyed tables. A record begins with its key, and lies in one
+ * of the LT_WAYS slots that lt_way gives. When all of those are taken, one is overwritten.
+ */
+enum {
+	LT_KEY_EMPTY,
+	LT_KEY_BUSY,
+	LT_WAYS = 16
+};
+
+static inline uint32_t lt_way(uint64_t key, uint32_t way, uint32_t slots)
+{
+	return ((uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) + way) % slots;
+}
+
+struct lt_site_python_frame {
+	uint64_t code;
+	int32_t offset;	    /* bytes into the bytecode */
+	int32_t first_line; /* tells if the code object is still the same one */
+};
+
+/* A host stack. */
+struct lt_site {
+	uint64_t key; /* a hash of the rest */
+	uint16_t frame_count;
+	uint16_t python_count;
+	uint32_t python_goes_on;	 /* there were more Python frames */
+	uint64_t frames[LT_SITE_FRAMES]; /* return addresses, from inside the library outwards */
+	struct lt_site_python_frame python[LT_SITE_PYTHON_FRAMES];
+};
+
+/* One call of the job's. */
+struct lt_recorded_call {
+	uint64_t time_ns;
+	uint64_t site; /* a key, or 0 */
+	int32_t tid;
+	uint32_t name; /* which of the names at lt_flight_recorder.call_names */
+};
+
+enum lt_launch_kind {
+	LT_LAUNCH_KERNEL,   /* `function` is a key of `kernels` */
+	LT_LAUNCH_FUNCTION, /* of `functions` */
+	LT_LAUNCH_OPAQUE,   /* a graph, or another call whose kernels are not known */
+};
+
+enum lt_launch_state {
+	LT_LAUNCH_CALLED,
+	LT_LAUNCH_QUEUED,
+	LT_LAUNCH_FAILED
+};
+
+struct lt_recorded_launch {
+	uint64_t number; /* from 1; 0 while it is written */
+	struct lt_recorded_call call;
+	uint64_t function;
+	uint64_t stream;
+	uint32_t grid[3]; /* work-items */
+	uint32_t group[3];
+	uint32_t kind;
+	uint32_t state;
+};
+
+struct lt_recorded_buffer {
+	uint64_t address;
+	uint64_t bytes;
+	struct lt_recorded_call allocated;
+};
+
+struct lt_freed_buffer {
+	struct lt_recorded_buffer buffer; /* its address is 0 while it is written */
+	struct lt_recorded_call freed;
+};
+
+/* One code from one place. */
+struct lt_recorded_error {
+	uint64_t key;
+	uint64_t count; /* 0 while it is first written */
+	struct lt_recorded_call latest;
+	uint32_t code;
+	uint32_t unused;
+};
+
+enum lt_recorded_fault_kind {
+	LT_RECORDED_NO_FAULT,
+	LT_RECORDED_MEMORY_FAULT,   /* `reason` holds hsa_amd_memory_fault_reason_t bits */
+	LT_RECORDED_HARDWARE_FAULT, /* hsa_amd_hw_exception_reset_cause_t bits */
+	LT_RECORDED_QUEUE_FAULT,    /* an hsa_status_t */
+};
+
+/* The first only: the device does not recover. */
+struct lt_recorded_fault {
+	uint32_t kind; /* written last */
+	uint32_t reason;
+	uint64_t address; /* of the access, or of the hsa_queue_t */
+	uint64_t time_ns;
+	uint32_t node; /* in the driver's topology; 0 if unknown */
+	uint32_t unused;
+};
+
+struct lt_recorded_queue {
+	uint64_t address; /* of the hsa_queue_t; 0 in an empty slot */
+	uint32_t node;
+	uint32_t unused;
+};
+
+/* A kernel that was compiled into the job. */
+struct lt_recorded_kernel {
+	uint64_t function;
+	uint64_t name; /* the address of its mangled name */
+};
+
+/* A kernel from a module. */
+struct lt_recorded_function {
+	uint64_t function;
+	uint64_t since_ns; /* an earlier launch of this handle was of another kernel */
+	char name[496];	   /* cut if it is longer */
+};
+
+struct lt_recorder_header {
+	uint32_t magic;
+	uint32_t version;
+	uint64_t call_names; /* the address of an array of char[LT_CALL_NAME_BYTES] */
+	/* These count on past the size of their arrays. */
+	uint64_t launch_count;
+	uint64_t freed_count;
+	uint64_t kernel_count;
+	uint64_t buffers_lost;
+	uint64_t errors_lost;
+	uint32_t has_buffers;
+	uint32_t no_unwinder;
+	struct lt_recorded_fault fault;
+};
+
+struct lt_flight_recorder {
+	struct lt_recorder_header header;
+	struct lt_recorded_queue queues[LT_QUEUE_SLOTS];
+	struct lt_recorded_error errors[LT_ERROR_SLOTS];
+	struct lt_recorded_launch launches[LT_LAUNCH_SLOTS]; /* a ring, by number - 1 */
+	struct lt_freed_buffer freed[LT_FREED_SLOTS];	     /* a ring */
+	struct lt_recorded_buffer buffers[LT_BUFFER_SLOTS];
+	struct lt_recorded_function functions[LT_FUNCTION_SLOTS];
+	/* Apart, so that a stream of launches cannot push out where a buffer came from. */
+	struct lt_site launch_sites[LT_SITE_SLOTS];
+	struct lt_site other_sites[LT_SITE_SLOTS];
+	struct lt_recorded_kernel kernels[LT_KERNEL_SLOTS]; /* in order of registration */
+};
+
+_Static_assert(sizeof(struct lt_site) == 656, "protocol layout");
+_Static_assert(sizeof(struct lt_recorded_launch) == 80, "protocol layout");
+_Static_assert(sizeof(struct lt_freed_buffer) == 64, "protocol layout");
+_Static_assert(sizeof(struct lt_recorded_error) == 48, "protocol layout");
+_Static_assert(sizeof(struct lt_recorded_function) == 512, "protocol layout");
+_Static_assert(sizeof(struct lt_recorder_header) == 96, "protocol layout");
