@@ -1,0 +1,17 @@
+/* Folds recursion to one copy and a count. */
+#pragma once
+
+#include "filter/site.h"
+
+/* A stack's rows before folding, and the site of each. */
+struct lt_unfolded {
+	struct lt_row *rows;
+	const struct lt_site **sites;
+	size_t count;
+};
+
+/**
+ * Folds in place and returns the number of rows that are left. `tally` has a zero for each of the
+ * sites' functions, also afterwards. Time is linear in the rows.
+ */
+size_t lt_fold_recursion(const struct lt_unfolded *stack, bool faulting, uint32_t *tally);
