@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#undef lt_error_new
+#undef lt_error_os
+
 #define FORMAT_ARGUMENTS(text, format)                      \
 	do {                                                \
 		va_list arguments;                          \

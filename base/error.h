@@ -18,6 +18,18 @@ struct lt_error *lt_error_context(struct lt_error *error, const char *format, ..
 /** Takes NULL. */
 void lt_error_destroy(struct lt_error *error);
 
+#ifdef __clang_analyzer__
+/* The analyzer of clang 14 ignores returns_nonnull, and so follows a failed call as a good one. */
+static inline struct lt_error *lt_error_is_set(struct lt_error *error)
+{
+	if (!error)
+		__builtin_unreachable();
+	return error;
+}
+#define lt_error_new(...) lt_error_is_set(lt_error_new(__VA_ARGS__))
+#define lt_error_os(...) lt_error_is_set(lt_error_os(__VA_ARGS__))
+#endif
+
 /** Returns from the calling function if the call failed. */
 #define LT_TRY(call)                                      \
 	do {                                              \

@@ -79,7 +79,8 @@ static const char *under(const char *folder, const char *path)
 const char *built(const char *path)
 {
 	/* The programs under test are never sanitized, so one copy serves both trees. */
-	return under(strncmp(path, "tests/", 6) ? LT_BUILD : "build", path);
+	const char *tree = LT_BUILD;
+	return under(strncmp(path, "tests/", 6) ? tree : "build", path);
 }
 
 const char *dependency(const char *path)
