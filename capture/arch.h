@@ -5,18 +5,21 @@
 #include <stdint.h>
 #include <sys/user.h>
 
+#include "capture/memory.h"
 #include "protocol/request.h"
 #include "trace/trace.h"
 
 enum {
 	LT_PAGE_BYTES = 4096,
 	LT_RED_ZONE_BYTES = 128,
-	LT_LONGEST_CALL_BYTES = 8,
+	LT_SIGNAL_FRAME_BYTES = 224,
 	/* DWARF's numbers, which are libunwind's too. */
 	LT_REGISTER_FP = 6,
 	LT_REGISTER_SP = 7,
 	LT_REGISTER_PC = 16,
 	LT_REGISTER_COUNT = 17,
+	/* Those that have a value in a caller: rbx, rbp, rsp, r12 to r15 and the pc. */
+	LT_PRESERVED_REGISTERS = 0x1f0c8,
 };
 
 struct lt_registers {
@@ -38,7 +41,17 @@ const char *lt_arch_syscall_name(int64_t number);
 /** What the faulting instruction tried to do, if the context is that of a page fault. */
 enum lt_access lt_arch_fault_access(const struct lt_context *context);
 
-/** Whether a call instruction ends these bytes. *displacement_ret is 0 unless the call is direct.
- */
-bool lt_arch_follows_call(const uint8_t code[static LT_LONGEST_CALL_BYTES],
-			  int64_t *displacement_ret);
+/** False for a 32-bit thread. */
+bool lt_arch_is_native(const struct user_regs_struct *user);
+/** The number of the system call that the code just before pc makes, or -1. */
+int64_t lt_arch_syscall_before(struct lt_memory *memory, uint64_t pc);
+
+/** Whether a call instruction ends at the address. *callee_ret is 0 unless the call is direct. */
+bool lt_arch_follows_call(struct lt_memory *memory, uint64_t address, uint64_t *callee_ret);
+/** Whether the code is a PLT entry. */
+bool lt_arch_is_linker_stub(struct lt_memory *memory, uint64_t address);
+/** Whether the code is the trampoline that a signal handler returns to. */
+bool lt_arch_is_signal_return(struct lt_memory *memory, uint64_t address);
+/** The interrupted registers, if the bytes are those at such a trampoline's stack pointer. */
+bool lt_arch_signal_frame(const uint8_t bytes[static LT_SIGNAL_FRAME_BYTES],
+			  struct lt_registers *ret);

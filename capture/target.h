@@ -17,6 +17,7 @@ struct lt_image {
 	/* Addresses in the target, from the program headers; 0 if absent. */
 	uint64_t dynamic;
 	uint64_t eh_frame_header;
+	uint64_t inode;
 
 	/* Private to capture/image.c. */
 	struct lt_module *in_trace;
@@ -73,9 +74,15 @@ struct lt_target {
 	const struct lt_request *request; /* NULL unless the library asked for this report */
 	lt_strings environment;		  /* "NAME=value", as the job was started. Holds secrets. */
 
+	/* The source's own idea of where an image's file is. Opens it with lt_image_try_file. */
+	void (*find_file)(struct lt_target *target, struct lt_image *image);
+	/* Reads of stack memory that was too large to copy in the stop. */
+	uint64_t late_stack_reads;
+
 	LT_VECTOR(struct lt_mapping) mappings; /* sorted */
 	LT_VECTOR(struct lt_image *) images;   /* sorted */
 	LT_VECTOR(struct lt_target_thread) threads;
+	LT_VECTOR(struct lt_elf_file *) open_files;
 };
 
 /** The trace stays the caller's. Its modules' open_path work until lt_target_deinit. */
@@ -89,7 +96,15 @@ struct lt_image *lt_target_image(const struct lt_target *target, uint64_t addres
 struct lt_image *lt_target_image_named(const struct lt_target *target, const char *glob);
 const char *lt_target_getenv(const struct lt_target *target, const char *name);
 
+/** The mapping of the stack that the thread was started on, or NULL. */
+const struct lt_mapping *lt_target_stack(const struct lt_target *target,
+					 const struct lt_target_thread *thread);
+/** By the tid that the job sees. */
+struct lt_target_thread *lt_target_thread(const struct lt_target *target, int32_t inner_tid);
+
 /** The trace's frame for a host address. */
 struct lt_frame *lt_target_frame(struct lt_target *target, uint64_t address, bool returns);
+/** The same, not yet added to the trace. */
+struct lt_frame lt_target_frame_model(struct lt_target *target, uint64_t address, bool returns);
 /** False if the target has no liblanetrace of this protocol version. */
 bool lt_target_state(struct lt_target *target, struct lt_state *ret);
