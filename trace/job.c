@@ -1,4 +1,89 @@
 #include "trace/job.h"
 
+#include "trace/gpu.h"
+#include "trace/json.h"
+
+#define FIELD(...) LT_FIELD(struct lt_program, __VA_ARGS__)
+static const struct lt_schema program_schema =
+	LT_SCHEMA(struct lt_program, NULL, FIELD(executable, LT_STRING),
+		  FIELD(arguments, LT_STRING, .vector = true), FIELD(ranked, LT_BOOL),
+		  FIELD(child, LT_BOOL), FIELD(launcher, LT_STRING), FIELD(job_id, LT_STRING),
+		  FIELD(size, LT_UINT32, .max = LT_MAX_RANKS));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_thread_count, __VA_ARGS__)
+static const struct lt_schema thread_count_schema =
+	LT_SCHEMA(struct lt_thread_count, NULL, FIELD(stack, LT_STACK),
+		  FIELD(count, LT_UINT32, .required = true, .max = LT_MAX_THREADS),
+		  FIELD(main, LT_BOOL), FIELD(failed, LT_BOOL));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_mask_count, __VA_ARGS__)
+static const struct lt_schema mask_count_schema =
+	LT_SCHEMA(struct lt_mask_count, NULL, FIELD(active, LT_HEX), FIELD(unused, LT_HEX),
+		  FIELD(waves, LT_UINT32));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_wave_count, __VA_ARGS__)
+static const struct lt_schema wave_count_schema = LT_SCHEMA(
+	struct lt_wave_count, NULL, FIELD(stack, LT_STACK), FIELD(stop, LT_STRING),
+	FIELD(lane_count, LT_UINT32, .max = LT_MAX_LANES), FIELD(waves, LT_UINT32),
+	FIELD(active_lanes, LT_UINT32),
+	FIELD(masks, LT_OBJECT, .vector = true, .max = LT_MAX_MASKS, .schema = &mask_count_schema));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_snapshot, __VA_ARGS__)
+static const struct lt_schema snapshot_schema = LT_SCHEMA(
+	struct lt_snapshot, NULL,
+	FIELD(threads, LT_OBJECT, .vector = true, .max = LT_MAX_THREADS,
+	      .schema = &thread_count_schema),
+	FIELD(waves, LT_OBJECT, .vector = true, .max = LT_MAX_WAVES, .schema = &wave_count_schema),
+	FIELD(notes, LT_STRING, .vector = true));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_failure, __VA_ARGS__)
+static const struct lt_schema failure_schema =
+	LT_SCHEMA(struct lt_failure, NULL, FIELD(cause, LT_STRING, .required = true),
+		  FIELD(fingerprint, LT_STRING), FIELD(survivable, LT_BOOL));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_member_report, __VA_ARGS__)
+static const struct lt_schema member_report_schema =
+	LT_SCHEMA(struct lt_member_report, NULL, FIELD(time_us, LT_UINT64),
+		  FIELD(snapshot, LT_UINT32, .always = true),
+		  FIELD(failure, LT_POINTER, .schema = &failure_schema));
+#undef FIELD
+
+#define FIELD(...) LT_FIELD(struct lt_member, __VA_ARGS__)
+static const struct lt_schema member_schema = LT_SCHEMA(
+	struct lt_member, NULL, FIELD(program, LT_UINT32),
+	FIELD(rank, LT_UINT32, .always = true, .max = LT_MAX_RANKS - 1), FIELD(pid, LT_INT32),
+	FIELD(parent_pid, LT_INT32), FIELD(host, LT_STRING), FIELD(source, LT_STRING),
+	FIELD(reports, LT_OBJECT, .vector = true, .required = true, .max = LT_MAX_MEMBER_REPORTS,
+	      .schema = &member_report_schema));
+#undef FIELD
+
+static const char *check_job(const void *object)
+{
+	const struct lt_job *job = object;
+	LT_EACH(member, &job->members) {
+		if (member->program >= job->programs.count)
+			return "a member refers to a program that is not there";
+		if (!member->reports.count)
+			return "a member has no report";
+		LT_EACH(report, &member->reports)
+			if (report->snapshot >= job->snapshots.count)
+				return "a member refers to a snapshot that is not there";
+	}
+	return NULL;
+}
+
+#define FIELD(...) LT_FIELD(struct lt_job, __VA_ARGS__)
 const struct lt_schema lt_job_schema =
-	LT_SCHEMA(struct lt_job, NULL, LT_FIELD(struct lt_job, job_id, LT_STRING));
+	LT_SCHEMA(struct lt_job, check_job,
+		  FIELD(programs, LT_OBJECT, .vector = true, .schema = &program_schema),
+		  FIELD(snapshots, LT_OBJECT, .vector = true, .schema = &snapshot_schema),
+		  FIELD(members, LT_OBJECT, .vector = true, .always = true, .max = LT_MAX_RANKS,
+			.schema = &member_schema),
+		  FIELD(missing, LT_STRING, .vector = true));
+#undef FIELD

@@ -1,11 +1,89 @@
-/* Many processes in one report. */
+/*
+ * Many processes in one report. What they have in common is kept once, as a program or a snapshot,
+ * so a member takes about a hundred bytes. Nothing here is a conclusion: jobs, ranks and groups are
+ * sorted out when the report is shown, which is why merged reports can be merged again.
+ * docs/jobs.md describes the stored form.
+ */
 #pragma once
 
 #include "trace/schema.h"
 #include "trace/trace.h"
 
-struct lt_job {
+enum {
+	LT_MAX_MEMBER_REPORTS = 4,
+	LT_MAX_MASKS = 16,
+};
+
+/* What a process runs, and in which job. */
+struct lt_program {
+	const char *executable;
+	lt_strings arguments;
+	bool ranked; /* its members have ranks */
+	bool child;  /* they are processes that those ranks started */
+	const char *launcher;
 	const char *job_id;
+	uint32_t size; /* 0 if unknown */
+};
+
+/* Threads of one process with the same stack. */
+struct lt_thread_count {
+	struct lt_stack *stack; /* NULL if it could not be read */
+	uint32_t count;
+	bool main;
+	bool failed;
+};
+
+struct lt_mask_count {
+	uint64_t active;
+	uint64_t unused;
+	uint32_t waves;
+};
+
+/* Waves of one process at the same place. */
+struct lt_wave_count {
+	struct lt_stack *stack; /* only the kernel, if no more is known */
+	const char *stop;	/* "memory violation"; NULL if the waves had not stopped */
+	uint32_t lane_count;
+	uint32_t waves; /* 0 for a kernel whose waves were not read */
+	uint32_t active_lanes;
+	LT_VECTOR(struct lt_mask_count) masks; /* the first few distinct ones */
+};
+
+/* Where a process stood at one moment. */
+struct lt_snapshot {
+	LT_VECTOR(struct lt_thread_count) threads;
+	LT_VECTOR(struct lt_wave_count) waves;
+	lt_strings notes;
+};
+
+struct lt_failure {
+	const char *cause; /* "SIGSEGV: write to 0x10 (null pointer + 16)" */
+	const char *fingerprint;
+	bool survivable; /* a HIP error, which the process may have handled */
+};
+
+struct lt_member_report {
+	uint64_t time_us;
+	uint32_t snapshot;	    /* index */
+	struct lt_failure *failure; /* NULL for a dump */
+};
+
+struct lt_member {
+	uint32_t program; /* index */
+	uint32_t rank;
+	int32_t pid;
+	int32_t parent_pid;
+	const char *host;
+	const char *source; /* the core file or text that it came from */
+	/* Oldest first: the last two, the first failure, and the first that is not survivable. */
+	LT_VECTOR(struct lt_member_report) reports;
+};
+
+struct lt_job {
+	LT_VECTOR(struct lt_program) programs;
+	LT_VECTOR(struct lt_snapshot) snapshots;
+	LT_VECTOR(struct lt_member) members;
+	lt_strings missing; /* damaged files, unreachable nodes; one line each */
 };
 
 extern const struct lt_schema lt_job_schema;

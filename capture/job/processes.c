@@ -48,9 +48,11 @@ struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings
 static char *read_proc_file(pid_t pid, const char *name, size_t *size_ret)
 {
 	LT_AUTO_FREE char *path = lt_format("/proc/%d/%s", pid, name);
-	char *text = NULL;
-	lt_error_destroy(lt_read_file_at(AT_FDCWD, path, MAX_PROC_FILE_BYTES, &text, size_ret));
-	return text;
+	char *text;
+	struct lt_error *error =
+		lt_read_file_at(AT_FDCWD, path, MAX_PROC_FILE_BYTES, &text, size_ret);
+	lt_error_destroy(error);
+	return error ? NULL : text;
 }
 
 static lt_strings read_proc_strings(struct lt_arena *arena, pid_t pid, const char *name)
