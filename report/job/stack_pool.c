@@ -1,5 +1,7 @@
 #include "report/job/stack_pool.h"
 
+#include <string.h>
+
 void lt_stack_pool_deinit(struct lt_stack_pool *pool)
 {
 	lt_trace_destroy(pool->trace);
