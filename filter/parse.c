@@ -11,8 +11,9 @@ enum {
 static const char *const actions[] = { "hide", "keep", "fold", "unwrap", "rename", NULL };
 static const char *const subjects[] = { "", "caller", "callee", "outer", "stack", NULL };
 static const char *const fields[] = { "function", "module", "file", "is", NULL };
-static const char *const traits[] = { "native", "python", "device",   "interpreter", "unnamed", "inlined",
-				      "signal", "leaf",	  "faulting", "outermost",   NULL };
+static const char *const traits[] = { "native",	  "python",    "device", "interpreter",
+				      "unnamed",  "inlined",   "signal", "leaf",
+				      "faulting", "outermost", NULL };
 
 static struct lt_error *choose(const char *what, const char *const *names, const char *word,
 			       unsigned *ret)
@@ -25,7 +26,10 @@ static struct lt_error *choose(const char *what, const char *const *names, const
 	for (; *names; names++)
 		if (**names)
 			list = lt_arena_format(&scratch, "%s%s%s", list,
-					       !*list ? "" : names[1] ? ", " : " or ", *names);
+					       !*list	  ? ""
+					       : names[1] ? ", "
+							  : " or ",
+					       *names);
 	return lt_error_new("unknown %s \"%.40s\"; use %s", what, word, list);
 }
 
@@ -138,9 +142,10 @@ static struct lt_error *check_rename(const struct lt_rule *rule)
 	LT_EACH(glob, &first->globs) {
 		const char *star = glob->text + glob->literal_size;
 		if (*star != '*' || strpbrk(star + 1, "*?[\\"))
-			return lt_error_new("with a * in the new name, \"%.40s\" needs one * and no "
-					    "other wildcard",
-					    glob->text);
+			return lt_error_new(
+				"with a * in the new name, \"%.40s\" needs one * and no "
+				"other wildcard",
+				glob->text);
 	}
 	return NULL;
 }

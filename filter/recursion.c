@@ -79,7 +79,8 @@ static size_t following(const struct folder *folder, size_t start, size_t period
 {
 	size_t count = 0;
 	while (count < limit && from + count < folder->count &&
-	       folder->functions[from + count] == folder->functions[start + (phase + count) % period])
+	       folder->functions[from + count] ==
+		       folder->functions[start + (phase + count) % period])
 		count++;
 	return count;
 }
@@ -108,7 +109,8 @@ static void cross_gap(const struct folder *folder, size_t start, struct cycle *c
 	const size_t end = gap + 1 + after - (phase + after) % period;
 
 	const double frames_per_copy =
-		(double)LT_MAX(frames_between(folder, start, cycle->end), 1) / (double)cycle->copies;
+		(double)LT_MAX(frames_between(folder, start, cycle->end), 1) /
+		(double)cycle->copies;
 	const double frames = (double)LT_MIN(row_at(folder, gap)->frame->skipped, UINT32_MAX) +
 			      (double)frames_between(folder, cycle->end, end) - 1;
 	cycle->copies += (uint64_t)(frames / frames_per_copy + 0.5);
@@ -213,7 +215,8 @@ static void show_recursive_glue(const struct lt_unfolded *stack, uint32_t *tally
 			if (tally[stack->sites[i]->function] < MIN_TANGLE_CALLS)
 				continue;
 			stack->rows[i].hidden_by = NULL;
-			stack->rows[i].rule = "glue, but shown because it recurses in a failing thread";
+			stack->rows[i].rule =
+				"glue, but shown because it recurses in a failing thread";
 		}
 		for (size_t i = start; i < end; i++)
 			tally[stack->sites[i]->function] = 0;

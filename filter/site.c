@@ -244,6 +244,6 @@ static int compare_probes(const void *a, const void *b)
 
 bool lt_site_matches_probe(const struct lt_site *site, uint32_t probe)
 {
-	return site->probes.count &&
-	       bsearch(&probe, site->probes.items, site->probes.count, sizeof(probe), compare_probes);
+	return site->probes.count && bsearch(&probe, site->probes.items, site->probes.count,
+					     sizeof(probe), compare_probes);
 }

@@ -26,7 +26,8 @@ static bool is_scope(const char *prefix, const char *part, const char *rest)
 const char *lt_cython_name(struct lt_arena *arena, const char *symbol)
 {
 	static const char *const prefixes[] = { "__pyx_f_", "__pyx_pw_", "__pyx_pf_", "__pyx_gb_" };
-	const char *fused = lt_starts_with(symbol, "__pyx_fuse_") ? strstr(symbol + 1, "__pyx_") : NULL;
+	const char *fused =
+		lt_starts_with(symbol, "__pyx_fuse_") ? strstr(symbol + 1, "__pyx_") : NULL;
 	if (fused)
 		symbol = fused;
 	size_t kind = 0;
@@ -59,8 +60,9 @@ const char *lt_cython_name(struct lt_arena *arena, const char *symbol)
 /* The bytes of an operator's name that could be taken for brackets. */
 static size_t operator_size(const char *text)
 {
-	static const char *const names[] = { "operator()", "operator<=>", "operator<<", "operator>>",
-					     "operator->", "operator<",	  "operator>" };
+	static const char *const names[] = { "operator()", "operator<=>", "operator<<",
+					     "operator>>", "operator->",  "operator<",
+					     "operator>" };
 	for (size_t i = 0; *text == 'o' && i < LT_COUNT(names); i++)
 		if (lt_starts_with(text, names[i]))
 			return strlen(names[i]);
