@@ -1,0 +1,113 @@
+/*
+ * The fingerprint hashes what stays the same when a bug is met again: the kind of failure and the
+ * names of the program's innermost functions. Addresses, lines, paths and thread ids are left out.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/findings.h"
+#include "report/groups.h"
+#include "report/recursion.h"
+#include "report/runtime.h"
+
+enum {
+	NAMES_HASHED = 4
+};
+
+static uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+	return lt_hash(hash, &number, sizeof(number));
+}
+
+/* Without a name only the offset tells places apart, and it holds for one build alone. */
+static uint64_t hash_unnamed(uint64_t hash, const struct lt_frame *frame)
+{
+	return hash_number(lt_hash_string(hash, lt_base_name(frame->module->path)), frame->offset);
+}
+
+/* Inlined calls count as calls, and a recursion as one, so that optimisation changes nothing. */
+static uint64_t hash_names(uint64_t hash, const struct lt_stack *stack, bool with_runtime,
+			   size_t *count_ret)
+{
+	const char *previous = NULL;
+	size_t count = 0;
+	LT_EACH(item, &stack->frames) {
+		const struct lt_frame *frame = *item;
+		for (size_t i = 0; i < LT_MAX(frame->locations.count, 1) && count < NAMES_HASHED;
+		     i++) {
+			const struct lt_location *location =
+				frame->locations.count ? &frame->locations.items[i] : NULL;
+			const char *name = location ? location->name : NULL;
+			if ((!with_runtime && lt_is_runtime(frame, location)) || frame->guessed ||
+			    (name ? lt_same_string(name, previous) : !frame->module))
+				continue;
+			hash = name ? lt_hash_string(hash, name) : hash_unnamed(hash, frame);
+			previous = name;
+			count++;
+		}
+	}
+	*count_ret = count;
+	return hash;
+}
+
+static uint64_t hash_stack(uint64_t hash, const struct lt_stack *stack)
+{
+	size_t count = 0;
+	if (stack)
+		hash = hash_names(hash, stack, false, &count);
+	return stack && !count ? hash_names(hash, stack, true, &count) : hash;
+}
+
+static uint64_t hash_failure(struct lt_arena *arena, const struct lt_event *event,
+			     const struct lt_stack *stack)
+{
+	uint64_t hash = hash_number(0, (uint64_t)event->signal);
+	if (stack && event->place == LT_PLACE_STACK_GUARD) {
+		/* Which function of the recursion meets the guard is chance. */
+		const struct lt_recursion recursion = lt_find_recursion(arena, stack);
+		LT_EACH(name, &recursion.functions)
+			hash = lt_hash_string(hash, *name);
+		if (recursion.functions.count)
+			return hash;
+	}
+	hash = hash_number(hash, event->place == LT_PLACE_NULL);
+	hash = lt_hash_string(hash, event->exception_type);
+	const char *assertion = event->message ? strstr(event->message, "Assertion `") : NULL;
+	return hash_stack(lt_hash_string(hash, assertion), stack);
+}
+
+/* The set of places where threads stand: their number and order differ from run to run. */
+static uint64_t hash_hang(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_wait_graph graph = lt_wait_graph_of(arena, trace);
+	enum lt_role worst = LT_ROLE_BLOCKER;
+	for (size_t i = 0; i < trace->threads.count; i++)
+		worst = LT_MIN(worst, graph.roles[i]);
+
+	LT_AUTO(lt_map_deinit) struct lt_map places = { 0 };
+	bool *seen = LT_NEW_ARRAY(arena, bool, trace->stacks.count);
+	uint64_t sum = 0;
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		const struct lt_stack *stack = trace->threads.items[i].stack;
+		if (!stack || seen[stack->index] ||
+		    (worst < LT_ROLE_BLOCKER && graph.roles[i] != worst))
+			continue;
+		seen[stack->index] = true;
+		const uint64_t place = hash_stack(0, stack);
+		void **slot = lt_map_slot(&places, &place, sizeof(place));
+		sum += *slot ? 0 : place;
+		*slot = &places;
+	}
+	return hash_number(worst, sum);
+}
+
+void lt_report_fingerprint(struct lt_trace *trace)
+{
+	if (trace->fingerprint || trace->job)
+		return;
+	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
+	const struct lt_thread *thread = lt_thread_at_fault(trace);
+	const uint64_t hash = thread ? hash_failure(&arena, &trace->event, thread->stack)
+				     : hash_hang(&arena, trace);
+	trace->fingerprint = lt_arena_format(&trace->arena, "%016" PRIx64, hash);
+}

@@ -1,0 +1,21 @@
+/* Threads whose stacks read the same, in the order in which a reader needs them. */
+#pragma once
+
+#include "report/print.h"
+
+struct lt_group {
+	LT_VECTOR(const struct lt_thread *) threads; /* never empty */
+	const char *stack_text;			     /* as it is printed */
+	bool at_fault;				     /* the thread that the failure happened in */
+	int urgency;				     /* the lowest comes first */
+};
+
+typedef LT_VECTOR(struct lt_group *) lt_groups;
+
+/** The result lives in the printer's arena. */
+lt_groups lt_group_threads(struct lt_printer *printer, const struct lt_trace *trace);
+/** `255 threads "worker" 48120-48374: waiting in pthread_cond_wait` */
+void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *trace,
+			    const struct lt_group *group);
+/** The thread of a crash, of a HIP error or of a fault that is being handled; else NULL. */
+const struct lt_thread *lt_thread_at_fault(const struct lt_trace *trace);

@@ -1,0 +1,16 @@
+/* Tells the program's code from its languages' runtimes. No rule file can change the answer. */
+#pragma once
+
+#include "trace/trace.h"
+
+bool lt_is_c_library(const struct lt_frame *frame);
+/** The C and C++ libraries with their headers, the interpreter, the loader. location may be NULL.
+ */
+bool lt_is_runtime(const struct lt_frame *frame, const struct lt_location *location);
+/** Without the C library's internal prefixes: "malloc" for "__GI___libc_malloc". */
+const char *lt_public_name(const char *name);
+
+/** The outermost of the C library's rows at the top of the stack: the call that the job made. */
+const struct lt_row *lt_library_call(const struct lt_stack *stack);
+/** The first row with one of these public names, above the program's own code. NULL if none. */
+const struct lt_row *lt_runtime_row(const struct lt_stack *stack, const char *const *names);

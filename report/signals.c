@@ -1,0 +1,302 @@
+/* Why a fatal signal came, from its siginfo, the C library's last words and the stack. */
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/text.h"
+#include "report/recursion.h"
+#include "report/runtime.h"
+#include "report/verdict.h"
+#include "trace/schema.h"
+#include "trace/signal_name.h"
+
+enum {
+	MAX_MESSAGE_BYTES = 400,
+	MAX_FUNCTIONS_NAMED = 4,
+	SECCOMP_CODE = 1, /* SYS_SECCOMP, which glibc does not define */
+};
+
+struct fault {
+	struct lt_verdict *verdict;
+	struct lt_arena *arena;
+	const struct lt_event *event;
+	const struct lt_stack *stack; /* never NULL, but may be empty */
+	const char *whereabouts;      /* of the instruction */
+	const char *caller;	      /* the program's own innermost code */
+};
+
+#define SAY(fault, ...) lt_verdict_add((fault)->verdict, __VA_ARGS__)
+
+static void explain_overflow(const struct fault *fault)
+{
+	struct lt_arena *arena = fault->arena;
+	const struct lt_recursion recursion = lt_find_recursion(arena, fault->stack);
+	const size_t count = recursion.functions.count;
+	if (!count) {
+		SAY(fault, "stack overflow in %s", fault->whereabouts);
+		if (!recursion.depth_is_least && recursion.depth)
+			SAY(fault, "the stack is only %s deep: look for a large local array",
+			    lt_plural(arena, recursion.depth, "frame"));
+		return;
+	}
+	const char *names = "";
+	for (size_t i = 0; i < LT_MIN(count, MAX_FUNCTIONS_NAMED); i++)
+		names = lt_arena_format(arena, "%s%s%s", names,
+					!i ? "" : (i + 1 == count ? " and " : ", "),
+					lt_cut(arena, recursion.functions.items[i], 80));
+	if (count > MAX_FUNCTIONS_NAMED)
+		names = lt_arena_format(arena, "%s and %zu more", names,
+					count - MAX_FUNCTIONS_NAMED);
+	SAY(fault, "stack overflow: recursion of %s, %s%s deep", names,
+	    recursion.depth_is_least ? "at least " : "",
+	    lt_plural(arena, recursion.depth, "frame"));
+	if (recursion.entrance.frame)
+		SAY(fault, "entered from %s", lt_row_summary(arena, &recursion.entrance));
+}
+
+static const char *describe_address(const struct fault *fault)
+{
+	const struct lt_event *event = fault->event;
+	if (event->place == LT_PLACE_NULL)
+		return event->address ? lt_arena_format(fault->arena, "null pointer + %" PRIu64,
+							event->address)
+				      : "null pointer";
+	if (event->place != LT_PLACE_MAPPED)
+		return "not mapped";
+
+	const char *permissions = event->permissions ? event->permissions : "", *kind = "memory";
+	if (lt_starts_with(permissions, "---"))
+		kind = "inaccessible memory";
+	else if (event->access == LT_ACCESS_EXECUTE && *permissions && !strchr(permissions, 'x'))
+		kind = "non-executable memory";
+	else if (*permissions && !strchr(permissions, 'w'))
+		kind = "read-only memory";
+	if (!event->mapping || !*event->mapping)
+		return kind;
+	return lt_arena_format(fault->arena, "%s of %s", kind, lt_base_name(event->mapping));
+}
+
+static void hint_at_heap(const struct fault *fault)
+{
+	const struct lt_row *call = lt_runtime_row(
+		fault->stack, LT_NAMES("malloc", "calloc", "realloc", "free", "cfree", "memalign",
+				       "posix_memalign", "aligned_alloc"));
+	if (call)
+		SAY(fault,
+		    "a fault inside %s points to heap corruption: an earlier overrun, use after free or bad pointer",
+		    lt_public_name(call->name));
+}
+
+static void explain_bad_access(const struct fault *fault)
+{
+	static const char *const verbs[] = {
+		[LT_ACCESS_UNKNOWN] = "access to",
+		[LT_ACCESS_READ] = "read of",
+		[LT_ACCESS_WRITE] = "write to",
+	};
+	const struct lt_event *event = fault->event;
+	if (event->place == LT_PLACE_STACK_GUARD) {
+		explain_overflow(fault);
+		return;
+	}
+	if (event->signal_code == SI_KERNEL) {
+		SAY(fault, "general protection fault in %s", fault->whereabouts);
+		SAY(fault,
+		    "the processor gives no address: likely a garbage pointer or a misaligned vector access");
+	} else if (event->place == LT_PLACE_NONE) {
+		SAY(fault, "invalid memory access in %s", fault->whereabouts);
+	} else if (event->access != LT_ACCESS_EXECUTE) {
+		SAY(fault, "%s 0x%" PRIx64 " (%s) in %s", verbs[event->access], event->address,
+		    describe_address(fault), fault->whereabouts);
+	} else if (!event->address) {
+		SAY(fault, "call through a null pointer in %s", fault->caller);
+	} else {
+		SAY(fault, "jump to 0x%" PRIx64 " (%s): a bad function pointer or return address",
+		    event->address, describe_address(fault));
+		if (fault->stack->rows.count > 1)
+			SAY(fault, "reached from %s", fault->caller);
+	}
+	hint_at_heap(fault);
+}
+
+static void explain_bus_error(const struct fault *fault)
+{
+	const struct lt_event *event = fault->event;
+	if (event->signal_code == SI_KERNEL || event->place == LT_PLACE_STACK_GUARD) {
+		explain_bad_access(fault);
+	} else if (event->signal_code == BUS_ADRALN) {
+		SAY(fault, "misaligned memory access in %s", fault->whereabouts);
+	} else if (event->signal_code == BUS_MCEERR_AR || event->signal_code == BUS_MCEERR_AO) {
+		SAY(fault, "hardware memory error at 0x%" PRIx64 " in %s", event->address,
+		    fault->whereabouts);
+	} else {
+		SAY(fault, "bus error at 0x%" PRIx64 " in %s", event->address, fault->whereabouts);
+		if (event->mapping && event->mapping[0] == '/')
+			SAY(fault,
+			    "%s is mapped there: it is shorter than the mapping, or its file system is full or failing",
+			    event->mapping);
+	}
+}
+
+static const char *arithmetic_error(int32_t code)
+{
+	static const char *const errors[] = {
+		/* x86 reports both as a division by zero. */
+		[FPE_INTDIV] = "integer division by zero (or of the lowest integer by -1)",
+		[FPE_INTOVF] = "integer overflow",
+		[FPE_FLTDIV] = "floating-point division by zero",
+		[FPE_FLTOVF] = "floating-point overflow",
+		[FPE_FLTUND] = "floating-point underflow",
+		[FPE_FLTRES] = "inexact floating-point result",
+		[FPE_FLTINV] = "invalid floating-point operation",
+	};
+	return code > 0 && (size_t)code < LT_COUNT(errors) ? errors[code] : "arithmetic error";
+}
+
+static bool is_heap_message(const char *message)
+{
+	const char *const *parts = LT_NAMES(
+		"malloc(): ", "free(): ", "realloc(): ", "double free or corruption",
+		"corrupted size", "corrupted double-linked", "munmap_chunk(): ", "mremap_chunk(): ",
+		"malloc_consolidate(): ", "tcache_thread_shutdown(): ", "Fatal glibc error: malloc",
+		"malloc.c:", "invalid fastbin entry");
+	for (; *parts; parts++)
+		if (lt_starts_with(message, *parts))
+			return true;
+	return false;
+}
+
+static void explain_message(const struct fault *fault, const char *whole)
+{
+	size_t length = strlen(whole);
+	while (length && strchr("\n.", whole[length - 1]))
+		length--;
+	const char *message = lt_arena_copy(fault->arena, whole, length);
+	const char *assertion = strstr(message, "Assertion `");
+	if (is_heap_message(message)) {
+		SAY(fault, "heap corruption, found by malloc's checks: %s",
+		    lt_cut(fault->arena, message, MAX_MESSAGE_BYTES));
+		SAY(fault, "noticed in %s; the damage may be older", fault->whereabouts);
+	} else if (assertion && lt_ends_with(assertion, "' failed")) {
+		assertion += strlen("Assertion `");
+		const size_t size = strlen(assertion) - strlen("' failed");
+		SAY(fault, "assertion `%s` failed in %s",
+		    lt_cut(fault->arena, lt_arena_copy(fault->arena, assertion, size),
+			   MAX_MESSAGE_BYTES),
+		    fault->caller);
+	} else if (strstr(message, "stack smashing detected")) {
+		SAY(fault, "stack smashing: a local buffer was overrun in %s", fault->caller);
+	} else if (strstr(message, "buffer overflow detected")) {
+		SAY(fault, "buffer overflow, stopped by _FORTIFY_SOURCE in %s", fault->whereabouts);
+	} else {
+		SAY(fault, "aborted in %s: %s", fault->caller,
+		    lt_cut(fault->arena, message, MAX_MESSAGE_BYTES));
+	}
+}
+
+static bool explain_terminate(const struct fault *fault)
+{
+	const char *type = fault->event->exception_type;
+	const char *exception = type ? lt_arena_format(fault->arena, "uncaught C++ exception %s",
+						       lt_cut(fault->arena, type, 200))
+				     : "uncaught C++ exception";
+	if (lt_runtime_row(fault->stack, LT_NAMES("cxa_pure_virtual")))
+		SAY(fault, "pure virtual function called in %s", fault->caller);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("cxa_rethrow", "std::rethrow_exception")))
+		SAY(fault, "%s, thrown again in %s", exception, fault->caller);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("cxa_throw")))
+		SAY(fault, "%s, thrown in %s", exception, fault->caller);
+	else if (!lt_runtime_row(fault->stack, LT_NAMES("std::terminate", "cxa_call_terminate",
+							"cxxabiv1::__terminate")))
+		return false;
+	else if (type)
+		SAY(fault, "%s, which led to std::terminate in %s", exception, fault->caller);
+	else
+		SAY(fault, "std::terminate called in %s", fault->caller);
+	return true;
+}
+
+/* False if this thread did not call abort. */
+static bool explain_abort(const struct fault *fault)
+{
+	if (explain_terminate(fault))
+		return true;
+	if (fault->event->message && *fault->event->message)
+		explain_message(fault, fault->event->message);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("assert_fail")))
+		SAY(fault, "an assertion failed in %s", fault->caller);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("abort")))
+		SAY(fault, "abort called in %s", fault->caller);
+	else
+		return false;
+	return true;
+}
+
+const char *lt_signal_sender(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_event *event = &trace->event;
+	if (!event->sender_pid)
+		return NULL;
+	if (event->sender_pid == trace->process.pid)
+		return "the process itself";
+	if (!event->sender_name)
+		return lt_arena_format(arena, "pid %d", event->sender_pid);
+	return lt_arena_format(arena, "pid %d (%s)", event->sender_pid,
+			       lt_cut(arena, event->sender_name, 64));
+}
+
+static void explain_sent_signal(const struct fault *fault, const struct lt_trace *trace)
+{
+	const struct lt_event *event = fault->event;
+	const bool from_outside = event->sender_pid && event->sender_pid != trace->process.pid &&
+				  event->signal_code != SI_TKILL;
+	if (event->signal == SIGABRT && !from_outside && explain_abort(fault))
+		return;
+	const char *sender = lt_signal_sender(fault->arena, trace);
+	const char *name = lt_signal_name(fault->arena, event->signal);
+	if (sender)
+		SAY(fault, "%s was sent by %s; it arrived in %s", name, sender, fault->whereabouts);
+	else
+		SAY(fault, "%s arrived in %s", name, fault->whereabouts);
+}
+
+void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace)
+{
+	static const struct lt_stack no_stack;
+	const struct lt_event *event = &trace->event;
+	const struct lt_thread *thread = lt_event_thread(trace);
+	const struct lt_stack *stack = thread && thread->stack ? thread->stack : &no_stack;
+	const struct fault fault = { verdict,
+				     verdict->arena,
+				     event,
+				     stack,
+				     lt_stack_whereabouts(verdict->arena, stack),
+				     lt_stack_summary(verdict->arena, stack) };
+	const bool from_kernel = event->signal_code > 0 || event->place != LT_PLACE_NONE;
+	switch (from_kernel ? event->signal : 0) {
+	case SIGSEGV:
+		explain_bad_access(&fault);
+		break;
+	case SIGBUS:
+		explain_bus_error(&fault);
+		break;
+	case SIGFPE:
+		SAY(&fault, "%s in %s", arithmetic_error(event->signal_code), fault.whereabouts);
+		break;
+	case SIGILL:
+		SAY(&fault, "illegal instruction in %s", fault.whereabouts);
+		SAY(&fault,
+		    "either a trap that the compiler put there, or code built for a newer processor");
+		break;
+	case SIGTRAP:
+		SAY(&fault, "breakpoint or trap instruction in %s", fault.whereabouts);
+		break;
+	case SIGSYS:
+		SAY(&fault, "%s in %s",
+		    event->signal_code == SECCOMP_CODE ? "system call forbidden by a seccomp filter"
+						       : "bad system call",
+		    fault.whereabouts);
+		break;
+	default:
+		explain_sent_signal(&fault, trace);
+	}
+}

@@ -1,0 +1,160 @@
+#include "report/verdict.h"
+
+#include <signal.h>
+
+#include "base/text.h"
+#include "report/findings.h"
+#include "report/runtime.h"
+#include "trace/signal_name.h"
+
+enum {
+	MAX_COMMAND_BYTES = 120,
+	MAX_LABEL_BYTES = 64,
+};
+
+void lt_verdict_add(struct lt_verdict *verdict, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	LT_APPEND(verdict->arena, &verdict->lines,
+		  lt_arena_vformat(verdict->arena, format, arguments));
+	va_end(arguments);
+}
+
+const char *lt_thread_label(struct lt_arena *arena, const struct lt_thread *thread)
+{
+	if (!thread->name)
+		return lt_arena_format(arena, "thread %d", thread->tid);
+	return lt_arena_format(arena, "thread %d \"%s\"", thread->tid,
+			       lt_cut(arena, thread->name, MAX_LABEL_BYTES));
+}
+
+const struct lt_thread *lt_event_thread(const struct lt_trace *trace)
+{
+	return trace->event.tid ? lt_trace_thread(trace, trace->event.tid) : NULL;
+}
+
+const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *stack)
+{
+	const struct lt_row *own = stack ? lt_own_row(stack) : NULL;
+	const char *summary = lt_stack_summary(arena, stack);
+	if (!own || own == stack->rows.items)
+		return summary;
+	const struct lt_row *call = lt_library_call(stack), *top = stack->rows.items;
+	const char *name = call ? lt_public_name(call->name) : top->name;
+	if (!name && !top->frame->module)
+		return summary;
+	return lt_arena_format(arena, "%s, called from %s",
+			       name ? lt_cut(arena, name, 100) : lt_row_place(arena, top, false),
+			       summary);
+}
+
+static const char *process_label(struct lt_arena *arena, const struct lt_process *process)
+{
+	const struct lt_rank *rank = &process->rank;
+	const char *host = process->host ? lt_cut(arena, process->host, MAX_LABEL_BYTES) : NULL;
+	const char *pid = process->pid ? lt_arena_format(arena, "pid %d", process->pid) : NULL;
+	if (!rank->known) {
+		const char *subject = pid ? pid : "a process";
+		return host ? lt_arena_format(arena, "%s (%s)", subject, host) : subject;
+	}
+	const char *label =
+		lt_arena_format(arena, "%srank %u", rank->child ? "a child of " : "", rank->rank);
+	if (rank->size)
+		label = lt_arena_format(arena, "%s of %u", label, rank->size);
+	if (host && pid)
+		return lt_arena_format(arena, "%s (%s, %s)", label, host, pid);
+	return host || pid ? lt_arena_format(arena, "%s (%s)", label, host ? host : pid) : label;
+}
+
+static const char *command_text(struct lt_arena *arena, const struct lt_process *process)
+{
+	const char *text =
+		process->arguments.count ? process->arguments.items[0] : process->executable;
+	if (!text)
+		return "";
+	if (text[0] == '/')
+		text = lt_base_name(text);
+	for (size_t i = 1; i < process->arguments.count && strlen(text) <= MAX_COMMAND_BYTES; i++)
+		text = lt_arena_format(arena, "%s %s", text, process->arguments.items[i]);
+	return lt_arena_format(arena, ": %s", lt_cut(arena, text, MAX_COMMAND_BYTES));
+}
+
+static void explain_occasion(struct lt_verdict *verdict, const struct lt_trace *trace)
+{
+	struct lt_arena *arena = verdict->arena;
+	const struct lt_event *event = &trace->event;
+	if (event->kind == LT_EVENT_WATCHDOG) {
+		lt_verdict_add(verdict, "the watchdog saw no progress for %s",
+			       lt_duration_text(arena, (uint64_t)event->idle_s * 1000000));
+	} else if (event->kind == LT_EVENT_PEER) {
+		lt_verdict_add(verdict, "taken because another rank failed; this one did not");
+	} else if (event->in_handler) {
+		lt_verdict_add(verdict, "the job's own handler for %s has not returned from this:",
+			       lt_signal_name(arena, event->signal));
+		lt_explain_signal(verdict, trace);
+	} else if (event->signal) {
+		const char *sender = lt_signal_sender(arena, trace);
+		lt_verdict_add(verdict, "taken on %s%s%s%s", lt_signal_name(arena, event->signal),
+			       sender ? " from " : "", sender ? sender : "",
+			       event->signal == SIGTERM ? ", which asks the job to end" : "");
+	}
+}
+
+static void describe_threads(struct lt_verdict *verdict, const struct lt_trace *trace)
+{
+	struct lt_arena *arena = verdict->arena;
+	const struct lt_thread *first = lt_trace_thread(trace, trace->process.pid);
+	const size_t count = trace->threads.count;
+	if (count == 1) {
+		lt_verdict_add(verdict, "%s thread is in %s",
+			       trace->method == LT_METHOD_PTRACE ? "its only" : "the",
+			       lt_stack_whereabouts(arena, trace->threads.items->stack));
+	} else if (first && first->stack && first->stack->rows.count) {
+		lt_verdict_add(verdict, "%s; the main thread is in %s",
+			       lt_plural(arena, count, "thread"),
+			       lt_stack_whereabouts(arena, first->stack));
+	} else if (count) {
+		lt_verdict_add(verdict, "%s", lt_plural(arena, count, "thread"));
+	}
+}
+
+struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_event *event = &trace->event;
+	const struct lt_wait_graph graph = lt_wait_graph_of(arena, trace);
+	struct lt_verdict verdict = { .arena = arena };
+	if (event->kind == LT_EVENT_CRASH || (event->kind == LT_EVENT_IMPORT && event->signal)) {
+		verdict.what = event->signal ? lt_signal_name(arena, event->signal) : "crash";
+		lt_explain_signal(&verdict, trace);
+	}
+	const bool failed = verdict.what;
+	lt_explain_hangs(&verdict, &graph);
+	if (!failed) {
+		const bool explained = verdict.what;
+		explain_occasion(&verdict, trace);
+		lt_explain_progress(&verdict, trace);
+		lt_explain_contention(&verdict, &graph);
+		if (!explained && !event->in_handler)
+			describe_threads(&verdict, trace);
+	}
+
+	const char *subject = process_label(arena, &trace->process);
+	const char *command = command_text(arena, &trace->process);
+	if (verdict.what)
+		verdict.headline =
+			lt_arena_format(arena, "%s in %s%s", verdict.what, subject, command);
+	else
+		verdict.headline = lt_arena_format(
+			arena, "%s of %s%s", event->kind == LT_EVENT_IMPORT ? "backtrace" : "dump",
+			subject, command);
+	return verdict;
+}
+
+void lt_print_verdict(struct lt_printer *printer, const struct lt_verdict *verdict)
+{
+	lt_print_line(printer, verdict->what ? LT_STYLE_ALERT : LT_STYLE_HEADING, "lanetrace: %s",
+		      verdict->headline);
+	LT_EACH(line, &verdict->lines)
+		lt_print_line(printer, LT_STYLE_PLAIN, "  %s", *line);
+}
