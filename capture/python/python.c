@@ -1,0 +1,48 @@
+#include "capture/python/python.h"
+
+#include "capture/python/weave.h"
+
+struct lt_python {
+	struct lt_python_runtime runtime;
+	struct lt_python_codes codes;
+	struct lt_python_chains chains;
+};
+
+struct lt_python *lt_python_create(struct lt_target *target)
+{
+	struct lt_python_runtime runtime;
+	if (!lt_python_runtime_find(target, &runtime))
+		return NULL;
+	struct lt_python *python = lt_alloc(1, sizeof(*python));
+	python->runtime = runtime;
+	python->codes.target = target;
+	python->codes.layout = &python->runtime.layout;
+	return python;
+}
+
+void lt_python_copy(struct lt_python *python)
+{
+	if (python)
+		lt_python_chains_copy(&python->runtime, &python->codes, &python->chains);
+}
+
+void lt_python_weave(struct lt_python *python)
+{
+	if (python)
+		lt_python_weave_chains(&python->runtime, &python->codes, &python->chains);
+}
+
+struct lt_frame *lt_python_frame(struct lt_python *python, const struct lt_cpython_place *place)
+{
+	bool lost;
+	return python ? lt_python_codes_frame(&python->codes, place, &lost) : NULL;
+}
+
+void lt_python_destroy(struct lt_python *python)
+{
+	if (!python)
+		return;
+	lt_python_codes_deinit(&python->codes);
+	lt_arena_deinit(&python->chains.arena);
+	free(python);
+}
