@@ -18,8 +18,7 @@ enum {
 	LT_CPYTHON_TABLE_FREE_THREADED = 16,
 	/* Every field that we read ends within this many bytes of its object's start. */
 	LT_CPYTHON_OBJECT_BYTES = 256,
-	/* A frame's owner. From LT_CPYTHON_OWNER_C up, it only marks a call from C. */
-	LT_CPYTHON_OWNER_GENERATOR = 1,
+	/* A frame with this owner or a higher one only marks a call from C. */
 	LT_CPYTHON_OWNER_C = 3,
 	/* Past the GIL's `locked`: its two condition variables with their mutexes. */
 	LT_CPYTHON_GIL_WAITS_START = 16,
