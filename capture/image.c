@@ -126,8 +126,7 @@ bool lt_image_try_file(struct lt_target *target, struct lt_image *image, const c
 	lt_error_destroy(error);
 	struct stat status;
 	if (error || fstat(image->file.fd, &status) ||
-	    !lt_same_string(image->module.build_id, lt_elf_build_id(&target->arena, image->file.elf)) ||
-	    (!image->module.build_id && image->inode && status.st_ino != image->inode)) {
+	    !lt_same_string(image->module.build_id, lt_elf_build_id(&target->arena, image->file.elf))) {
 		lt_elf_file_close(&image->file);
 		return false;
 	}

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "capture/image.h"
+
 enum {
 	CACHE_PAGES = 1024,
 	/* The copies bound the pause: 16 MiB take about 5 ms. Each thread gets an equal share. */

@@ -25,5 +25,9 @@ void lt_output_deinit(struct lt_output *output);
 
 /** Adds names, the fingerprint and the rows. */
 void lt_output_prepare(const struct lt_output *output, struct lt_trace *trace);
-/** Prepares the trace and writes it where the user asked. */
+/** The same for a trace that has its names. */
+void lt_output_prepare_named(const struct lt_output *output, struct lt_trace *trace);
+/** Writes a prepared trace where the user asked. */
+struct lt_error *lt_output_print(const struct lt_output *output, const struct lt_trace *trace);
+/** lt_output_prepare, then lt_output_print. */
 struct lt_error *lt_output_write(const struct lt_output *output, struct lt_trace *trace);

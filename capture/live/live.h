@@ -1,0 +1,32 @@
+/* A running process as a target: stop, copy, resume, and then read. */
+#pragma once
+
+#include "capture/target.h"
+
+/* How the library's reporter steers the job. */
+struct lt_job_control {
+	/** Has the job's threads wait in a signal handler. False if it did not work. */
+	bool (*hand_over)(struct lt_handover *ret);
+	/** The job may run on. */
+	void (*copied)(void);
+};
+
+struct lt_live_options {
+	pid_t pid; /* as /proc numbers it */
+	/* Only when the library asked for the report: */
+	const struct lt_request *request;
+	const struct lt_job_control *control;
+	int memory_fd; /* stays the caller's; -1 if the job could not open its memory */
+};
+
+struct lt_live;
+
+/**
+ * Fills the trace with all but names and waves. The process runs again when this returns, also
+ * after a failure. On success the caller owns *ret, which keeps the modules' files open.
+ */
+struct lt_error *lt_live_capture(const struct lt_live_options *options, struct lt_trace *trace,
+				 struct lt_live **ret);
+struct lt_target *lt_live_target(struct lt_live *live);
+/** For LT_AUTO. Takes a pointer to NULL. Before the trace is destroyed. */
+void lt_live_guard(struct lt_live *const *live);

@@ -1,0 +1,245 @@
+#include "capture/live/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/image.h"
+
+enum { MAX_STRINGS_BYTES = 16 << 20, MAX_MAPS_BYTES = 256 << 20, TICKS_PER_S = 100 };
+
+/* One read gives the whole of these small files. */
+static bool read_task_file(const struct lt_target *target, int32_t tid, const char *name, char *text,
+			   size_t capacity)
+{
+	char path[48];
+	snprintf(path, sizeof(path), "%s/%d/%s", target ? "task" : "/proc", tid, name);
+	LT_AUTO_CLOSE const int fd =
+		openat(target ? target->proc_fd : AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fd < 0 ? -1 : read(fd, text, capacity - 1);
+	text[size > 0 ? size : 0] = '\0';
+	return size > 0;
+}
+
+bool lt_proc_task_status(const struct lt_target *target, int32_t tid, struct lt_task_status *ret)
+{
+	char text[1024];
+	read_task_file(target, tid, "stat", text, sizeof(text));
+	const char *open = strchr(text, '('), *close = strrchr(text, ')');
+	uint64_t user_ticks, system_ticks;
+	if (!open || !close ||
+	    sscanf(close, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %*s %*s %u",
+		   &ret->state, &ret->parent_pid, &user_ticks, &system_ticks, &ret->thread_count) != 5)
+		return false;
+	snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(close - open - 1), open + 1);
+	ret->cpu_time_ms = (user_ticks + system_ticks) * 1000 / TICKS_PER_S;
+	return true;
+}
+
+int32_t lt_proc_task_number(const struct lt_target *target, int32_t tid, const char *key)
+{
+	char text[16384], *rest = text;
+	read_task_file(target, tid, "status", text, sizeof(text));
+	for (const char *line; (line = lt_next_line(&rest));) {
+		const char *tab = strrchr(line, '\t');
+		if (tab && lt_starts_with(line, key) && line[strlen(key)] == ':')
+			return (int32_t)strtol(tab, NULL, 10);
+	}
+	return 0;
+}
+
+bool lt_proc_task_blocked(const struct lt_target *target, int32_t tid, struct lt_target_thread *thread)
+{
+	char text[256], *next;
+	if (!read_task_file(target, tid, "syscall", text, sizeof(text)))
+		return false;
+	const int64_t number = strtoll(text, &next, 10);
+	if (next == text)
+		return false;
+	thread->syscall = number;
+	for (size_t i = 0; number >= 0 && i < LT_COUNT(thread->syscall_arguments); i++)
+		thread->syscall_arguments[i] = strtoull(next, &next, 16);
+	thread->registers = (struct lt_registers){ 0 };
+	thread->registers.value[LT_REGISTER_SP] = strtoull(next, &next, 16);
+	thread->registers.value[LT_REGISTER_PC] = strtoull(next, &next, 16);
+	thread->has_registers = thread->only_pc_and_sp = thread->registers.value[LT_REGISTER_PC] != 0;
+	return thread->has_registers;
+}
+
+void lt_proc_list_threads(const struct lt_target *target, lt_tids *ret)
+{
+	const int fd = openat(target->proc_fd, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
+	if (!tasks)
+		return;
+	uint64_t tid;
+	for (const struct dirent *entry; (entry = readdir(tasks));)
+		if (lt_parse_uint(entry->d_name, 10, INT32_MAX, &tid))
+			LT_APPEND(NULL, ret, (int32_t)tid);
+	closedir(tasks);
+}
+
+bool lt_proc_shares_pids(const struct lt_target *target)
+{
+	struct stat ours, theirs;
+	return stat("/proc/self/ns/pid", &ours) || fstatat(target->proc_fd, "ns/pid", &theirs, 0) ||
+	       ours.st_ino == theirs.st_ino;
+}
+
+static size_t read_memory(struct lt_memory *memory, uint64_t address, void *buffer, size_t size)
+{
+	const int fd = ((const struct lt_proc_memory *)memory)->fd;
+	const ssize_t got = address > INT64_MAX ? 0 : pread(fd, buffer, size, (off_t)address);
+	return got > 0 ? (size_t)got : 0;
+}
+
+struct lt_proc_memory lt_proc_memory(int fd)
+{
+	return (struct lt_proc_memory){ .memory.read = read_memory, .fd = fd };
+}
+
+static bool cut_deleted_mark(char *path)
+{
+	static const char mark[] = " (deleted)";
+	if (!lt_ends_with(path, mark))
+		return false;
+	path[strlen(path) - strlen(mark)] = '\0';
+	return true;
+}
+
+/* "start-end perms offset device inode path" */
+static bool parse_mapping(char *line, struct lt_mapping *ret)
+{
+	*ret = (struct lt_mapping){ .start = strtoull(line, &line, 16) };
+	if (*line != '-')
+		return false;
+	ret->end = strtoull(line + 1, &line, 16);
+	if (strnlen(line, 6) < 6)
+		return false;
+	ret->readable = line[1] == 'r';
+	ret->writable = line[2] == 'w';
+	ret->executable = line[3] == 'x';
+	ret->shared = line[4] == 's';
+	ret->file_offset = strtoull(line + 5, &line, 16);
+	line += strspn(line, " ");
+	ret->inode = strtoull(line + strcspn(line, " "), &line, 10);
+	line += strspn(line, " ");
+	ret->deleted = cut_deleted_mark(line);
+	ret->path = line;
+	return true;
+}
+
+struct lt_error *lt_proc_read_mappings(struct lt_target *target, const char **latest)
+{
+	LT_AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	LT_TRY(lt_read_file_at(target->proc_fd, "maps", MAX_MAPS_BYTES, &text, &size));
+	if (!size)
+		return lt_error_new("it has no memory: it has ended, or is a kernel thread");
+	if (lt_same_string(*latest, text))
+		return NULL;
+
+	*latest = lt_arena_copy(&target->arena, text, size);
+	char *rest = lt_arena_copy(&target->arena, text, size);
+	target->mappings.count = 0;
+	struct lt_mapping mapping;
+	for (char *line; (line = lt_next_line(&rest));) {
+		/* A running process can make the kernel list a range twice. */
+		const size_t count = target->mappings.count;
+		if (parse_mapping(line, &mapping) &&
+		    (!count || mapping.start >= target->mappings.items[count - 1].end))
+			LT_APPEND(&target->arena, &target->mappings, mapping);
+	}
+	lt_images_find(target);
+	return NULL;
+}
+
+/* The first two work for a deleted file, and all but the last across mount namespaces. */
+static void find_file(struct lt_target *target, struct lt_image *image)
+{
+	const struct lt_mapping *first = lt_target_mapping(target, image->start);
+	const char *folder = lt_arena_format(&target->arena, "/proc/self/fd/%d", target->proc_fd);
+	const char *paths[] = {
+		image->module.executable ? lt_arena_format(&target->arena, "%s/exe", folder) : NULL,
+		first ? lt_arena_format(&target->arena, "%s/map_files/%" PRIx64 "-%" PRIx64, folder,
+					first->start, first->end)
+		      : NULL,
+		lt_arena_format(&target->arena, "%s/root%s", folder, image->module.path),
+		image->module.path,
+	};
+	/* With no build id to check, a bare path could be any build. */
+	const size_t safe = image->module.build_id ? 4 : first && !first->deleted ? 3 : 2;
+	for (size_t i = 0; i < safe; i++)
+		if (paths[i] && lt_image_try_file(target, image, paths[i]))
+			return;
+}
+
+static void read_strings(const struct lt_target *target, const char *name, struct lt_arena *arena,
+			 lt_strings *ret)
+{
+	LT_AUTO_FREE char *bytes = NULL;
+	size_t size = 0;
+	lt_error_destroy(lt_read_file_at(target->proc_fd, name, MAX_STRINGS_BYTES, &bytes, &size));
+	/* A program that sets its title pads it with zeros. */
+	while (size && !bytes[size - 1])
+		size--;
+	for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
+		LT_APPEND(arena, ret, lt_arena_string(arena, bytes + at));
+}
+
+static struct lt_error *open_folder(struct lt_target *target, pid_t id)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d", id);
+	lt_close_guard(&target->proc_fd);
+	target->proc_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (target->proc_fd >= 0)
+		return NULL;
+	return errno == ENOENT ? lt_error_new("no such process") : lt_error_os(errno, "open %s", path);
+}
+
+/* The folder of a main thread that has exited shows no memory; any other thread's does. */
+static struct lt_error *move_to_living_thread(struct lt_target *target)
+{
+	LT_AUTO(lt_vector_deinit) lt_tids tids = { 0 };
+	struct lt_task_status status;
+	lt_proc_list_threads(target, &tids);
+	LT_EACH(tid, &tids)
+		if (lt_proc_task_status(target, *tid, &status) && status.state != 'Z')
+			return open_folder(target, *tid);
+	return lt_error_new("it has ended");
+}
+
+struct lt_error *lt_proc_open(struct lt_target *target, pid_t proc_pid)
+{
+	struct lt_arena *arena = &target->trace->arena;
+	struct lt_process *process = &target->trace->process;
+	struct lt_task_status status;
+	LT_TRY(open_folder(target, proc_pid));
+	process->pid = lt_proc_task_number(target, proc_pid, "Tgid");
+	if (!lt_proc_task_status(target, process->pid, &status))
+		return lt_error_new("it has ended");
+	if (status.state == 'Z')
+		LT_TRY(move_to_living_thread(target));
+	process->parent_pid = status.parent_pid;
+
+	struct utsname system;
+	if (!uname(&system))
+		process->host = lt_arena_string(arena, system.nodename);
+	char path[PATH_MAX] = "";
+	if (readlinkat(target->proc_fd, "exe", path, sizeof(path) - 1) > 0) {
+		cut_deleted_mark(path);
+		process->executable = lt_arena_string(arena, path);
+	}
+	read_strings(target, "cmdline", arena, &process->arguments);
+	read_strings(target, "environ", &target->arena, &target->environment);
+	target->find_file = find_file;
+	return NULL;
+}

@@ -1,0 +1,171 @@
+/* The reporter: what the library in a job starts for each event. See protocol/request.h. */
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/gpu/gpu.h"
+#include "capture/live/live.h"
+#include "cli/pipeline.h"
+
+enum { HAND_OVER_WAIT_MS = 5000, STDERR_WAIT_MS = 2000 };
+
+struct reporter {
+	struct lt_request request;
+	uint64_t began_ns;
+	const char *directory;
+	struct lt_output output;
+	struct lt_trace *trace;
+	struct lt_target *target;
+};
+
+static void tell_job(char message)
+{
+	send(LT_CONTROL_FD, &message, 1, MSG_NOSIGNAL);
+}
+
+static bool hand_over(struct lt_handover *ret)
+{
+	tell_job(LT_MESSAGE_HAND_OVER);
+	return poll(&(struct pollfd){ LT_CONTROL_FD, POLLIN, 0 }, 1, HAND_OVER_WAIT_MS) == 1 &&
+	       recv(LT_CONTROL_FD, ret, sizeof(*ret), 0) == sizeof(*ret);
+}
+
+static void copied(void)
+{
+	tell_job(LT_MESSAGE_COPIED);
+}
+
+/* Each slow step must end early enough to leave time for those after it. */
+static uint64_t deadline_at(const struct reporter *reporter, uint64_t percent)
+{
+	return reporter->began_ns + reporter->request.timeout_ms * LT_NS_PER_MS / 100 * percent;
+}
+
+/* We inherit the job's limits and its place: often one core, which it is busy on. */
+static void settle_in(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGTTOU, SIG_IGN);
+	cpu_set_t anywhere;
+	memset(&anywhere, 0xff, sizeof(anywhere));
+	sched_setaffinity(0, sizeof(anywhere), &anywhere);
+	LT_AUTO_CLOSE const int first_victim = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	(void)!write(first_victim, "1000", 4);
+}
+
+static struct lt_error *store(struct reporter *reporter, const struct lt_view *view, char **path_ret)
+{
+	struct lt_error *error = lt_store_report(reporter->trace, reporter->directory, view, path_ret);
+	if (error && strcmp(reporter->directory, P_tmpdir)) {
+		lt_trace_note(reporter->trace, "stored in %s instead: %s", P_tmpdir, error->message);
+		lt_error_destroy(error);
+		reporter->directory = P_tmpdir;
+		error = lt_store_report(reporter->trace, reporter->directory, view, path_ret);
+	}
+	if (!error)
+		tell_job(LT_MESSAGE_STORED);
+	return error;
+}
+
+/* In pieces that a pipe takes whole, and never waiting long for a reader that has stalled. */
+static void write_to_stderr(const char *text, size_t size)
+{
+	const uint64_t deadline = lt_deadline_in_ms(STDERR_WAIT_MS);
+	struct pollfd ready = { STDERR_FILENO, POLLOUT, 0 };
+	while (size && poll(&ready, 1, lt_ms_until(deadline)) == 1) {
+		const ssize_t written = write(STDERR_FILENO, text, LT_MIN(size, PIPE_BUF));
+		if (written <= 0)
+			return;
+		text += written;
+		size -= (size_t)written;
+	}
+}
+
+static void announce(const struct reporter *reporter, const char *path, const struct lt_error *error)
+{
+	const struct lt_trace *trace = reporter->trace;
+	const enum lt_event_kind kind = trace->event.kind;
+	const bool failure =
+		kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR || kind == LT_EVENT_GPU_FAULT;
+	LT_AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+	if (!out)
+		return;
+	if (failure)
+		lt_report_brief(out, trace, &reporter->output.view);
+	if (error)
+		fputs("lanetrace: no report was stored: ", out);
+	else if (failure)
+		fputs("lanetrace: full report in ", out);
+	else
+		fprintf(out, "lanetrace: dump of pid %d in ", trace->process.pid);
+	lt_print_text(out, error ? error->message : path);
+	fputc('\n', out);
+	if (!fclose(out))
+		write_to_stderr(text, size);
+}
+
+static void finish_report(struct reporter *reporter)
+{
+	struct lt_trace *trace = reporter->trace;
+	/* Addresses first: whatever ends us from here on, a whole file remains. */
+	struct lt_error *early_failure = store(reporter, NULL, NULL);
+	lt_error_destroy(early_failure);
+	if (trace->gpu) {
+		const struct lt_gpu_options gpu = { getenv("LANETRACE_DBGAPI"),
+						    getenv(LT_JOB_LIBRARY_PATH), deadline_at(reporter, 50) };
+		lt_gpu_read_waves(reporter->target, &gpu);
+	}
+	lt_output_init_leniently(&reporter->output, trace);
+	reporter->output.symbolize.deadline_ns = deadline_at(reporter, 70);
+	lt_output_prepare(&reporter->output, trace);
+
+	LT_AUTO_FREE char *path = NULL;
+	struct lt_error *error = store(reporter, &reporter->output.view, &path);
+	announce(reporter, path, error);
+	lt_error_destroy(error);
+	lt_output_deinit(&reporter->output);
+}
+
+static struct lt_error *report_event(const struct lt_invocation *invocation)
+{
+	(void)invocation;
+	static const struct lt_job_control control = { hand_over, copied };
+	struct reporter reporter = { .began_ns = lt_now_ns(), .directory = getenv("LANETRACE_DIR") };
+	const struct lt_request *request = &reporter.request;
+	if (recv(LT_CONTROL_FD, &reporter.request, sizeof(*request), 0) != sizeof(*request) ||
+	    request->magic != LT_PROTOCOL_MAGIC || request->version != LT_PROTOCOL_VERSION ||
+	    !reporter.directory)
+		return lt_error_new("this command is for a liblanetrace.so of the same release to run");
+	const bool has_memory = fcntl(LT_MEMORY_FD, F_SETFD, FD_CLOEXEC) == 0;
+	settle_in();
+
+	LT_AUTO(lt_trace_guard) struct lt_trace *trace = reporter.trace = lt_trace_create();
+	LT_AUTO(lt_live_guard) struct lt_live *live = NULL;
+	const struct lt_live_options options = { request->proc_pid, request, &control,
+						 has_memory ? LT_MEMORY_FD : -1 };
+	/* On failure the library writes the report itself, and says so. */
+	struct lt_error *error = lt_live_capture(&options, trace, &live);
+	if (error) {
+		lt_error_destroy(error);
+		return NULL;
+	}
+	reporter.target = lt_live_target(live);
+	finish_report(&reporter);
+	return NULL;
+}
+
+static const struct lt_command event_command = {
+	.name = LT_EVENT_COMMAND,
+	.description = "Started by liblanetrace.so when a job crashes or is dumped.",
+	.run = report_event,
+};
+LT_COMMAND(event_command);
