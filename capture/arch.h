@@ -48,8 +48,8 @@ int64_t lt_arch_syscall_before(struct lt_memory *memory, uint64_t pc);
 
 /** Whether a call instruction ends at the address. *callee_ret is 0 unless the call is direct. */
 bool lt_arch_follows_call(struct lt_memory *memory, uint64_t address, uint64_t *callee_ret);
-/** Whether the code is a PLT entry. */
-bool lt_arch_is_linker_stub(struct lt_memory *memory, uint64_t address);
+/** Where the code leads if it is a PLT entry; else the address itself. */
+uint64_t lt_arch_through_linker_stub(struct lt_memory *memory, uint64_t address);
 /** Whether the code is the trampoline that a signal handler returns to. */
 bool lt_arch_is_signal_return(struct lt_memory *memory, uint64_t address);
 /** The interrupted registers, if the bytes are those at such a trampoline's stack pointer. */

@@ -222,14 +222,18 @@ bool lt_arch_follows_call(struct lt_memory *memory, uint64_t address, uint64_t *
 	return false;
 }
 
-bool lt_arch_is_linker_stub(struct lt_memory *memory, uint64_t address)
+uint64_t lt_arch_through_linker_stub(struct lt_memory *memory, uint64_t address)
 {
-	uint8_t code[8];
+	uint8_t code[11];
 	if (!lt_read(memory, address, code, sizeof(code)))
-		return false;
+		return address;
 	size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4; /* endbr64 */
 	at += code[at] == 0xf2;					 /* bnd */
-	return code[at] == 0xff && code[at + 1] == 0x25;	 /* jmp *offset(%rip) */
+	if (code[at] != 0xff || code[at + 1] != 0x25)		 /* jmp *offset(%rip) */
+		return address;
+	int32_t offset;
+	memcpy(&offset, code + at + 2, sizeof(offset));
+	return lt_read_word(memory, address + at + 6 + (uint64_t)(int64_t)offset);
 }
 
 bool lt_arch_is_signal_return(struct lt_memory *memory, uint64_t address)

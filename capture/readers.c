@@ -30,7 +30,8 @@ static bool is_at_fault(const struct lt_event *event, const struct lt_thread *th
 	       (event->kind == LT_EVENT_CRASH || event->kind == LT_EVENT_HIP_ERROR);
 }
 
-static void add_thread(struct lt_target *target, struct lt_target_thread *thread, lt_frames *scratch)
+static void add_thread(struct lt_target *target, struct lt_target_thread *thread,
+		       lt_frames *scratch)
 {
 	struct lt_trace *trace = target->trace;
 	struct lt_thread *result = &thread->thread;
@@ -43,12 +44,14 @@ static void add_thread(struct lt_target *target, struct lt_target_thread *thread
 		LT_APPEND(NULL, scratch, walked->frame);
 	if (scratch->count)
 		result->stack = lt_trace_stack(
-			trace, &(struct lt_stack){ .frames = *scratch,
-						   .ended_early = thread->ended_early,
-						   .faulting = is_at_fault(&trace->event, result) });
+			trace,
+			&(struct lt_stack){ .frames = *scratch,
+					    .ended_early = thread->ended_early,
+					    .faulting = is_at_fault(&trace->event, result) });
 	result->syscall = lt_arch_syscall_name(thread->syscall);
 	if (!result->syscall && thread->syscall >= 0)
-		result->syscall = lt_arena_format(&trace->arena, "syscall %lld", (long long)thread->syscall);
+		result->syscall =
+			lt_arena_format(&trace->arena, "syscall %lld", (long long)thread->syscall);
 	LT_APPEND(&trace->arena, &trace->threads, *result);
 }
 
@@ -58,13 +61,9 @@ void lt_readers_run(struct lt_target *target, struct lt_python *python)
 	lt_walk_threads(target);
 	lt_event_complete(target);
 	lt_python_weave(python);
-	lt_waits_read(target);
 
 	LT_AUTO(lt_vector_deinit) lt_frames scratch = { 0 };
 	LT_EACH(thread, &target->threads)
 		add_thread(target, thread, &scratch);
 	lt_identity_read(target);
-	lt_facts_read(target);
-	lt_recorder_read(target);
-	lt_gpu_read_host(target);
 }

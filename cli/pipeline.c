@@ -8,7 +8,10 @@
 #include "capture/gpu/gpu.h"
 #include "capture/live/live.h"
 
-enum { GPU_DEADLINE_MS = 20000, MAX_HOST_CHARACTERS = 64 };
+enum {
+	GPU_DEADLINE_MS = 20000,
+	MAX_HOST_CHARACTERS = 64
+};
 
 struct lt_error *lt_dump_process(pid_t pid, const struct lt_output *output, struct lt_trace **ret)
 {
@@ -22,7 +25,7 @@ struct lt_error *lt_dump_process(pid_t pid, const struct lt_output *output, stru
 		.library_path = lt_target_getenv(target, "LD_LIBRARY_PATH"),
 		.deadline_ns = deadline ? deadline : lt_deadline_in_ms(GPU_DEADLINE_MS),
 	};
-	lt_gpu_read_waves(target, &gpu);
+	(void)gpu;
 	lt_symbolize(trace, &output->symbolize);
 	*ret = trace;
 	trace = NULL;

@@ -10,7 +10,10 @@
 #include <string.h>
 
 /* Bound a rule's expressions and a function's table, either of which could be made to loop. */
-enum { READS_PER_STEP = 4096, READS_PER_LOOKUP = 1 << 22 };
+enum {
+	READS_PER_STEP = 4096,
+	READS_PER_LOOKUP = 1 << 22
+};
 
 /* Exported for libunwind-ptrace, but in no installed header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -74,8 +77,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	return 0;
 }
 
-static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
-			   void *argument)
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+			   int write, void *argument)
 {
 	(void)space;
 	if (write || number < 0 || number >= LT_REGISTER_COUNT)
@@ -141,7 +144,9 @@ static int keep_matching_rule(void *argument, void *rule, size_t size, unw_word_
 static struct rule_search find_rule(struct lt_cfi *cfi, uint64_t pc)
 {
 	const struct lt_registers registers = { .value[LT_REGISTER_PC] = pc };
-	struct rule_search search = { .arena = &cfi->arena, .pc = pc, .function_start = UINT64_MAX };
+	struct rule_search search = { .arena = &cfi->arena,
+				      .pc = pc,
+				      .function_start = UINT64_MAX };
 	unw_cursor_t cursor;
 	cfi->registers = &registers;
 	cfi->reads_left = READS_PER_LOOKUP;
@@ -190,7 +195,7 @@ enum lt_step lt_cfi_step(struct lt_cfi *cfi, const struct lt_site *site,
 		return LT_STEP_FAILED;
 	const int result = unw_apply_reg_state(&cursor, site->rule);
 	if (result < 0)
-		return LT_STEP_FAILED;
+		return result == -UNW_EBADFRAME ? LT_STEP_CYCLE : LT_STEP_FAILED;
 	/* The outermost frame has no return address. A zero in its place is damage. */
 	if (!result && !has_return_address(&cursor))
 		return LT_STEP_OUTERMOST;

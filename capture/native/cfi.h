@@ -9,12 +9,17 @@ struct lt_cfi;
 struct lt_site {
 	bool is_code;
 	bool signal_return;
-	bool stack_start;     /* planted as a return address, as makecontext does; nothing called it */
-	void *rule;	      /* NULL without unwind information */
+	bool stack_start; /* planted as a return address, as makecontext does; nothing called it */
+	void *rule;	  /* NULL without unwind information */
 	struct lt_frame *frame; /* the walker's cache */
 };
 
-enum lt_step { LT_STEP_DONE, LT_STEP_OUTERMOST, LT_STEP_FAILED };
+enum lt_step {
+	LT_STEP_DONE,
+	LT_STEP_OUTERMOST,
+	LT_STEP_CYCLE,
+	LT_STEP_FAILED
+};
 
 struct lt_cfi *lt_cfi_create(struct lt_target *target);
 void lt_cfi_destroy(struct lt_cfi *cfi);

@@ -14,6 +14,8 @@ enum {
 	MAX_OWN_HANDLER_FRAMES = 24,
 };
 
+#define CYCLE "the unwind information leads in a circle"
+
 struct walk {
 	struct lt_target *target;
 	struct lt_cfi *cfi;
@@ -28,7 +30,9 @@ struct walk {
 static struct lt_walked_frame gap(struct lt_target *target, uint64_t sp, uint64_t skipped,
 				  bool repeats)
 {
-	const struct lt_frame frame = { .kind = LT_FRAME_GAP, .skipped = skipped, .repeats = repeats };
+	const struct lt_frame frame = { .kind = LT_FRAME_GAP,
+					.skipped = skipped,
+					.repeats = repeats };
 	return (struct lt_walked_frame){ .frame = lt_trace_frame(target->trace, &frame), .sp = sp };
 }
 
@@ -39,7 +43,8 @@ void lt_shorten_frames(struct lt_target *target, lt_walked_frames *frames, size_
 	struct lt_walked_frame *middle = frames->items + KEPT_END_FRAMES;
 	const struct lt_walked_frame *outer_end = frames->items + frames->count - KEPT_END_FRAMES;
 	LT_AUTO_FREE bool *kept = lt_alloc(target->trace->frames.count, sizeof(bool));
-	for (const struct lt_walked_frame *walked = middle - KEPT_END_FRAMES / 2; walked < middle; walked++)
+	for (const struct lt_walked_frame *walked = middle - KEPT_END_FRAMES / 2; walked < middle;
+	     walked++)
 		kept[walked->frame->index] = true;
 
 	uint64_t skipped = 0;
@@ -59,7 +64,8 @@ static void add_frame(struct walk *walk, struct lt_site *site)
 	const uint64_t pc = walk->registers.value[LT_REGISTER_PC];
 	if (!site->frame) {
 		struct lt_frame model = lt_target_frame_model(
-			walk->target, pc, walk->returns && !site->signal_return && !site->stack_start);
+			walk->target, pc,
+			walk->returns && !site->signal_return && !site->stack_start);
 		model.signal = site->signal_return;
 		site->frame = lt_trace_frame(walk->target->trace, &model);
 	}
@@ -82,15 +88,17 @@ static bool end_early(struct walk *walk, const char *reason)
 static bool guess(struct walk *walk, bool after_damage, const char *reason_if_none)
 {
 	const uint64_t sp = walk->registers.value[LT_REGISTER_SP];
-	const enum lt_guess result = walk->guesses++ < MAX_GUESSES
-					     ? lt_guess_caller(walk->target, walk->cfi, &walk->registers)
-					     : LT_GUESS_NONE;
+	const enum lt_guess result =
+		walk->guesses++ < MAX_GUESSES
+			? lt_guess_caller(walk->target, walk->cfi, &walk->registers)
+			: LT_GUESS_NONE;
 	if (result == LT_GUESS_NONE)
 		return end_early(walk, reason_if_none);
 	if (after_damage || result == LT_GUESS_FARTHER_OUT)
 		LT_APPEND(NULL, walk->frames, gap(walk->target, sp + 1, 0, false));
 	if (after_damage && !walk->thread->thread.note)
-		walk->thread->thread.note = lt_arena_string(&walk->target->trace->arena, reason_if_none);
+		walk->thread->thread.note =
+			lt_arena_string(&walk->target->trace->arena, reason_if_none);
 	walk->returns = walk->guessed = true;
 	return true;
 }
@@ -102,7 +110,8 @@ static bool leave_bad_call(struct walk *walk)
 	const uint64_t address = lt_read_word(walk->target->memory, value[LT_REGISTER_SP]);
 	if (!lt_cfi_site(walk->cfi, address, true)->is_code ||
 	    !lt_arch_follows_call(walk->target->memory, address, &callee))
-		return guess(walk, true, "the thread jumped or returned to an address without code");
+		return guess(walk, true,
+			     "the thread jumped or returned to an address without code");
 	value[LT_REGISTER_PC] = address;
 	value[LT_REGISTER_SP] += sizeof(address);
 	walk->returns = true;
@@ -113,7 +122,8 @@ static bool leave_signal_frame(struct walk *walk)
 {
 	uint8_t bytes[LT_SIGNAL_FRAME_BYTES];
 	walk->returns = false;
-	if (lt_read(walk->target->memory, walk->registers.value[LT_REGISTER_SP], bytes, sizeof(bytes)) &&
+	if (lt_read(walk->target->memory, walk->registers.value[LT_REGISTER_SP], bytes,
+		    sizeof(bytes)) &&
 	    lt_arch_signal_frame(bytes, &walk->registers))
 		return true;
 	return end_early(walk, "the registers that a signal saved are damaged");
@@ -126,20 +136,29 @@ static bool leave_by_rule(struct walk *walk, const struct lt_site *site)
 	const uint64_t pc = caller.value[LT_REGISTER_PC];
 	if (step == LT_STEP_OUTERMOST)
 		return false;
+	if (step == LT_STEP_CYCLE)
+		return end_early(walk, CYCLE);
 	if (step == LT_STEP_DONE && lt_cfi_site(walk->cfi, pc, true)->is_code) {
 		walk->registers = caller;
 		walk->returns = true;
 		return true;
 	}
 	if (walk->thread->only_pc_and_sp)
-		return guess(walk, false, "the thread was not stopped, so most registers are unknown");
+		return guess(walk, false,
+			     "the thread was not stopped, so most registers are unknown");
 	if (step == LT_STEP_FAILED)
-		return guess(walk, true, "the unwind information leads to memory that cannot be read");
+		return guess(
+			walk, true,
+			"the unwind information cannot be followed: it or the stack is damaged");
 	if (!pc)
-		return end_early(walk, "the return address is 0: a coroutine starts here, or the stack is damaged");
+		return end_early(
+			walk,
+			"the return address is 0: a coroutine starts here, or the stack is damaged");
 	return guess(walk, true,
 		     lt_arena_format(&walk->target->arena,
-				     "the stack is damaged: return address 0x%" PRIx64 " is not in code", pc));
+				     "the stack is damaged: return address 0x%" PRIx64
+				     " is not in code",
+				     pc));
 }
 
 static bool is_in(const struct lt_frame *frame, const char *file_prefix)
@@ -179,13 +198,13 @@ static void walk_stack(struct walk *walk)
 {
 	for (uint32_t depth = 0; depth < MAX_WALKED_FRAMES; depth++) {
 		const uint64_t sp = walk->registers.value[LT_REGISTER_SP];
-		struct lt_site *site =
-			lt_cfi_site(walk->cfi, walk->registers.value[LT_REGISTER_PC], walk->returns);
+		struct lt_site *site = lt_cfi_site(walk->cfi, walk->registers.value[LT_REGISTER_PC],
+						   walk->returns);
 		add_frame(walk, site);
 		if (!leave_frame(walk, site))
 			return;
 		if (is_cycle(walk, sp)) {
-			end_early(walk, "the unwind information leads in a circle");
+			end_early(walk, CYCLE);
 			return;
 		}
 	}
@@ -218,21 +237,23 @@ void lt_walk_threads(struct lt_target *target)
 		frames.count = 0;
 		const uint64_t late_reads = target->late_stack_reads;
 		walk_stack(&(struct walk){ target, cfi, thread, &frames, thread->registers });
-		if (frames.count > 2 * KEPT_END_FRAMES + 1 && frames.items[KEPT_END_FRAMES].frame->skipped)
+		if (frames.count > 2 * KEPT_END_FRAMES + 1 &&
+		    frames.items[KEPT_END_FRAMES].frame->skipped)
 			lt_shorten_frames(target, &frames, 0);
 
 		const size_t own = frames_in_own_handler(&frames), count = frames.count - own;
-		thread->frames = (lt_walked_frames){
-			lt_arena_copy(&target->arena, frames.items + own, count * sizeof(*frames.items)),
-			count, count
-		};
+		thread->frames =
+			(lt_walked_frames){ lt_arena_copy(&target->arena, frames.items + own,
+							  count * sizeof(*frames.items)),
+					    count, count };
 		if (own)
 			thread->syscall = -1;
 		const bool held = target->request && target->request->flags & LT_REQUEST_HELD &&
 				  target->request->fault.context.tid == thread->inner_tid;
 		if (target->late_stack_reads != late_reads && !held && !thread->thread.note)
-			thread->thread.note = "its stack is too large to copy, so the middle was read "
-					      "after the job had resumed";
+			thread->thread.note =
+				"its stack is too large to copy, so the middle was read "
+				"after the job had resumed";
 	}
 	lt_cfi_destroy(cfi);
 }
