@@ -32,9 +32,9 @@ static const struct lt_schema wave_count_schema = LT_SCHEMA(
 	FIELD(masks, LT_OBJECT, .vector = true, .max = LT_MAX_MASKS, .schema = &mask_count_schema));
 #undef FIELD
 
-#define FIELD(...) LT_FIELD(struct lt_snapshot, __VA_ARGS__)
-static const struct lt_schema snapshot_schema = LT_SCHEMA(
-	struct lt_snapshot, NULL,
+#define FIELD(...) LT_FIELD(struct lt_moment, __VA_ARGS__)
+static const struct lt_schema moment_schema = LT_SCHEMA(
+	struct lt_moment, NULL,
 	FIELD(threads, LT_OBJECT, .vector = true, .max = LT_MAX_THREADS,
 	      .schema = &thread_count_schema),
 	FIELD(waves, LT_OBJECT, .vector = true, .max = LT_MAX_WAVES, .schema = &wave_count_schema),
@@ -50,7 +50,7 @@ static const struct lt_schema failure_schema =
 #define FIELD(...) LT_FIELD(struct lt_member_report, __VA_ARGS__)
 static const struct lt_schema member_report_schema =
 	LT_SCHEMA(struct lt_member_report, NULL, FIELD(time_us, LT_UINT64),
-		  FIELD(snapshot, LT_UINT32, .always = true),
+		  FIELD(moment, LT_UINT32, .always = true),
 		  FIELD(failure, LT_POINTER, .schema = &failure_schema));
 #undef FIELD
 
@@ -72,8 +72,8 @@ static const char *check_job(const void *object)
 		if (!member->reports.count)
 			return "a member has no report";
 		LT_EACH(report, &member->reports)
-			if (report->snapshot >= job->snapshots.count)
-				return "a member refers to a snapshot that is not there";
+			if (report->moment >= job->moments.count)
+				return "a member refers to a moment that is not there";
 	}
 	return NULL;
 }
@@ -82,7 +82,7 @@ static const char *check_job(const void *object)
 const struct lt_schema lt_job_schema =
 	LT_SCHEMA(struct lt_job, check_job,
 		  FIELD(programs, LT_OBJECT, .vector = true, .schema = &program_schema),
-		  FIELD(snapshots, LT_OBJECT, .vector = true, .schema = &snapshot_schema),
+		  FIELD(moments, LT_OBJECT, .vector = true, .schema = &moment_schema),
 		  FIELD(members, LT_OBJECT, .vector = true, .always = true, .max = LT_MAX_RANKS,
 			.schema = &member_schema),
 		  FIELD(missing, LT_STRING, .vector = true));

@@ -1,5 +1,5 @@
 /*
- * Many processes in one report. What they have in common is kept once, as a program or a snapshot,
+ * Many processes in one report. What they have in common is kept once, as a program or a moment,
  * so a member takes about a hundred bytes. Nothing here is a conclusion: jobs, ranks and groups are
  * sorted out when the report is shown, which is why merged reports can be merged again.
  * docs/jobs.md describes the stored form.
@@ -50,7 +50,7 @@ struct lt_wave_count {
 };
 
 /* Where a process stood at one moment. */
-struct lt_snapshot {
+struct lt_moment {
 	LT_VECTOR(struct lt_thread_count) threads;
 	LT_VECTOR(struct lt_wave_count) waves;
 	lt_strings notes;
@@ -64,7 +64,7 @@ struct lt_failure {
 
 struct lt_member_report {
 	uint64_t time_us;
-	uint32_t snapshot;	    /* index */
+	uint32_t moment;	    /* index */
 	struct lt_failure *failure; /* NULL for a dump */
 };
 
@@ -81,7 +81,7 @@ struct lt_member {
 
 struct lt_job {
 	LT_VECTOR(struct lt_program) programs;
-	LT_VECTOR(struct lt_snapshot) snapshots;
+	LT_VECTOR(struct lt_moment) moments;
 	LT_VECTOR(struct lt_member) members;
 	lt_strings missing; /* damaged files, unreachable nodes; one line each */
 };

@@ -8,20 +8,20 @@
 #include "report/job/single.h"
 #include "report/job/stack_pool.h"
 
-/* A program or a snapshot. */
+/* A program or a moment. */
 struct shared {
 	uint64_t key;
 	uint32_t number; /* in the result, from 1 */
 	union {
 		struct lt_program program;
-		struct lt_snapshot snapshot;
+		struct lt_moment moment;
 	};
 };
 
 struct report {
 	uint64_t time_us;
 	uint64_t key;
-	struct shared *snapshot;
+	struct shared *moment;
 	struct lt_failure *failure;
 };
 
@@ -37,7 +37,7 @@ struct lt_merge {
 	struct lt_trace *result; /* holds the strings from the start */
 	struct lt_arena arena;
 	struct lt_stack_pool pool;
-	struct lt_map strings, programs, snapshots, members_by_key;
+	struct lt_map strings, programs, moments, members_by_key;
 	LT_VECTOR(struct member *) members;
 	lt_strings missing;
 	const char *chosen_job;
@@ -59,7 +59,7 @@ void lt_merge_destroy(struct lt_merge *merge)
 	lt_stack_pool_deinit(&merge->pool);
 	lt_map_deinit(&merge->strings);
 	lt_map_deinit(&merge->programs);
-	lt_map_deinit(&merge->snapshots);
+	lt_map_deinit(&merge->moments);
 	lt_map_deinit(&merge->members_by_key);
 	lt_vector_deinit(&merge->members);
 	lt_vector_deinit(&merge->missing);
@@ -169,27 +169,27 @@ static uint64_t hash_waves(uint64_t hash, const struct lt_stack_pool *pool,
 			    waves->active_lanes);
 }
 
-/* Moves the snapshot to the pool's stacks, and counts equal threads together. Returns its key. */
-static uint64_t pool_snapshot(struct lt_stack_pool *pool, struct lt_snapshot *snapshot)
+/* Moves the moment to the pool's stacks, and counts equal threads together. Returns its key. */
+static uint64_t pool_moment(struct lt_stack_pool *pool, struct lt_moment *moment)
 {
-	LT_EACH(threads, &snapshot->threads)
+	LT_EACH(threads, &moment->threads)
 		threads->stack = lt_stack_pool_find(pool, threads->stack);
-	struct lt_thread_count *items = snapshot->threads.items;
-	if (snapshot->threads.count)
-		qsort_r(items, snapshot->threads.count, sizeof(*items), compare_threads, pool);
+	struct lt_thread_count *items = moment->threads.items;
+	if (moment->threads.count)
+		qsort_r(items, moment->threads.count, sizeof(*items), compare_threads, pool);
 	size_t kept = 0;
-	LT_EACH(threads, &snapshot->threads) {
+	LT_EACH(threads, &moment->threads) {
 		if (kept && !compare_threads(&items[kept - 1], threads, pool))
 			items[kept - 1].count += threads->count;
 		else
 			items[kept++] = *threads;
 	}
-	snapshot->threads.count = kept;
+	moment->threads.count = kept;
 
-	uint64_t key = hash_strings(0, &snapshot->notes);
-	LT_EACH(threads, &snapshot->threads)
+	uint64_t key = hash_strings(0, &moment->notes);
+	LT_EACH(threads, &moment->threads)
 		key = HASH_NUMBERS(key, threads_key(pool, threads), threads->count);
-	LT_EACH(waves, &snapshot->waves) {
+	LT_EACH(waves, &moment->waves) {
 		waves->stack = lt_stack_pool_find(pool, waves->stack);
 		key = hash_waves(key, pool, waves);
 	}
@@ -203,24 +203,24 @@ static uint64_t pool_snapshot(struct lt_stack_pool *pool, struct lt_snapshot *sn
 						(vector)->count * sizeof(*(vector)->items)); \
 	} while (0)
 
-static struct lt_snapshot copy_snapshot(struct lt_arena *arena, struct lt_snapshot snapshot)
+static struct lt_moment copy_moment(struct lt_arena *arena, struct lt_moment moment)
 {
-	DUPLICATE(arena, &snapshot.threads);
-	DUPLICATE(arena, &snapshot.waves);
-	LT_EACH(waves, &snapshot.waves)
+	DUPLICATE(arena, &moment.threads);
+	DUPLICATE(arena, &moment.waves);
+	LT_EACH(waves, &moment.waves)
 		DUPLICATE(arena, &waves->masks);
-	return snapshot;
+	return moment;
 }
 
-static struct shared *add_snapshot(struct lt_merge *merge, struct lt_arena *scratch,
-				   const struct lt_snapshot *given)
+static struct shared *add_moment(struct lt_merge *merge, struct lt_arena *scratch,
+				 const struct lt_moment *given)
 {
-	struct lt_snapshot pooled = copy_snapshot(scratch, *given);
+	struct lt_moment pooled = copy_moment(scratch, *given);
 	struct shared *entry;
-	if (find_shared(merge, &merge->snapshots, pool_snapshot(&merge->pool, &pooled), &entry)) {
-		entry->snapshot = copy_snapshot(&merge->result->arena, pooled);
-		entry->snapshot.notes = keep_strings(merge, &given->notes);
-		LT_EACH(waves, &entry->snapshot.waves)
+	if (find_shared(merge, &merge->moments, pool_moment(&merge->pool, &pooled), &entry)) {
+		entry->moment = copy_moment(&merge->result->arena, pooled);
+		entry->moment.notes = keep_strings(merge, &given->notes);
+		LT_EACH(waves, &entry->moment.waves)
 			waves->stop = keep_string(merge, waves->stop);
 	}
 	return entry;
@@ -273,9 +273,9 @@ static void drop_old_reports(struct member *member)
 }
 
 static void add_report(struct lt_merge *merge, struct member *member,
-		       const struct lt_member_report *given, struct shared *snapshot)
+		       const struct lt_member_report *given, struct shared *moment)
 {
-	struct report report = { given->time_us, snapshot->key, snapshot };
+	struct report report = { given->time_us, moment->key, moment };
 	const struct lt_failure *failure = given->failure;
 	if (failure)
 		report.key =
@@ -305,13 +305,13 @@ void lt_merge_add(struct lt_merge *merge, const struct lt_trace *trace, const ch
 	struct shared **programs = LT_NEW_ARRAY(&scratch, struct shared *, job.programs.count);
 	for (size_t i = 0; i < job.programs.count; i++)
 		programs[i] = add_program(merge, &job.programs.items[i]);
-	struct shared **snapshots = LT_NEW_ARRAY(&scratch, struct shared *, job.snapshots.count);
-	for (size_t i = 0; i < job.snapshots.count; i++)
-		snapshots[i] = add_snapshot(merge, &scratch, &job.snapshots.items[i]);
+	struct shared **moments = LT_NEW_ARRAY(&scratch, struct shared *, job.moments.count);
+	for (size_t i = 0; i < job.moments.count; i++)
+		moments[i] = add_moment(merge, &scratch, &job.moments.items[i]);
 	LT_EACH(given, &job.members) {
 		struct member *member = find_member(merge, given, programs[given->program]);
 		LT_EACH(report, &given->reports)
-			add_report(merge, member, report, snapshots[report->snapshot]);
+			add_report(merge, member, report, moments[report->moment]);
 	}
 	LT_EACH(line, &job.missing)
 		LT_APPEND(NULL, &merge->missing, keep_string(merge, *line));
@@ -331,17 +331,17 @@ static int compare_lines(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static uint32_t finish_snapshot(struct lt_merge *merge, struct shared *entry)
+static uint32_t finish_moment(struct lt_merge *merge, struct shared *entry)
 {
 	struct lt_trace *trace = merge->result;
 	if (!entry->number) {
-		LT_EACH(threads, &entry->snapshot.threads)
+		LT_EACH(threads, &entry->moment.threads)
 			threads->stack =
 				lt_stack_pool_copy_stack(&merge->pool, trace, threads->stack);
-		LT_EACH(waves, &entry->snapshot.waves)
+		LT_EACH(waves, &entry->moment.waves)
 			waves->stack = lt_stack_pool_copy_stack(&merge->pool, trace, waves->stack);
-		LT_APPEND(&trace->arena, &trace->job->snapshots, entry->snapshot);
-		entry->number = (uint32_t)trace->job->snapshots.count;
+		LT_APPEND(&trace->arena, &trace->job->moments, entry->moment);
+		entry->number = (uint32_t)trace->job->moments.count;
 	}
 	return entry->number - 1;
 }
@@ -361,7 +361,7 @@ static struct lt_member finish_member(struct lt_merge *merge, const struct membe
 	for (size_t i = 0; i < given->report_count; i++) {
 		const struct report *report = &given->reports[i];
 		member.reports.items[i] = (struct lt_member_report){
-			report->time_us, finish_snapshot(merge, report->snapshot), report->failure
+			report->time_us, finish_moment(merge, report->moment), report->failure
 		};
 		trace->event.time_us = LT_MAX(trace->event.time_us, report->time_us);
 	}

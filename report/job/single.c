@@ -21,7 +21,7 @@ static int32_t main_tid(const struct lt_trace *trace)
 }
 
 static void count_threads(struct lt_arena *arena, const struct lt_trace *trace,
-			  struct lt_snapshot *snapshot)
+			  struct lt_moment *moment)
 {
 	const int32_t main = main_tid(trace);
 	const bool thread_failed =
@@ -33,7 +33,7 @@ static void count_threads(struct lt_arena *arena, const struct lt_trace *trace,
 			.main = thread->tid == main,
 			.failed = thread_failed && thread->tid == trace->event.tid,
 		};
-		LT_APPEND(arena, &snapshot->threads, one);
+		LT_APPEND(arena, &moment->threads, one);
 	}
 }
 
@@ -64,10 +64,10 @@ static void count_mask(struct lt_arena *arena, struct lt_wave_count *count, stru
 }
 
 static void count_waves(struct lt_arena *arena, const struct lt_dispatch *dispatch,
-			struct lt_snapshot *snapshot)
+			struct lt_moment *moment)
 {
 	if (!dispatch->groups.count)
-		LT_APPEND(arena, &snapshot->waves,
+		LT_APPEND(arena, &moment->waves,
 			  (struct lt_wave_count){ kernel_stack(arena, dispatch->kernel) });
 	LT_EACH(group, &dispatch->groups) {
 		struct lt_wave_count count = {
@@ -75,8 +75,7 @@ static void count_waves(struct lt_arena *arena, const struct lt_dispatch *dispat
 			.stop = lt_stop_name(group->stop),
 			.lane_count = group->lane_count,
 		};
-		LT_EACH_WAVE(walk, dispatch, group)
-		{
+		LT_EACH_WAVE(walk, dispatch, group) {
 			const struct lt_lanes lanes = lt_wave_lanes(&walk);
 			count.waves++;
 			count.active_lanes +=
@@ -84,7 +83,7 @@ static void count_waves(struct lt_arena *arena, const struct lt_dispatch *dispat
 			if (group->exec_kind == LT_EXEC_WHOLE)
 				count_mask(arena, &count, lanes);
 		}
-		LT_APPEND(arena, &snapshot->waves, count);
+		LT_APPEND(arena, &moment->waves, count);
 	}
 }
 
@@ -105,12 +104,12 @@ struct lt_job lt_job_of_process(struct lt_arena *arena, const struct lt_trace *t
 		  (struct lt_program){ process->executable, process->arguments, rank.known,
 				       rank.child, rank.launcher, rank.job_id, rank.size });
 
-	struct lt_snapshot snapshot = { .notes = trace->notes };
-	count_threads(arena, trace, &snapshot);
+	struct lt_moment moment = { .notes = trace->notes };
+	count_threads(arena, trace, &moment);
 	if (trace->gpu)
 		LT_EACH(dispatch, &trace->gpu->dispatches)
-			count_waves(arena, dispatch, &snapshot);
-	LT_APPEND(arena, &job.snapshots, snapshot);
+			count_waves(arena, dispatch, &moment);
+	LT_APPEND(arena, &job.moments, moment);
 
 	struct lt_member_report report = { .time_us = trace->event.time_us };
 	if (is_failure(trace->event.kind)) {

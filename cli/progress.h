@@ -1,0 +1,9 @@
+/* One line on standard error that counts long work. It appears only on a terminal. */
+#pragma once
+
+#include <stddef.h>
+
+/** "12 of 512 nodes answered". Cheap to call often; quick work shows nothing. */
+void lt_progress_show(const char *what, size_t done, size_t total);
+/** Call it before other output. */
+void lt_progress_clear(void);

@@ -1,0 +1,24 @@
+/* Where a thread is, as far as that tells ranks apart. */
+#pragma once
+
+#include "trace/trace.h"
+
+/**
+ * The outermost row of a call that communicates (MPI, NCCL, OpenSHMEM, torch.distributed), or NULL.
+ * Such a call polls, so what lies inside it is chance.
+ */
+const struct lt_row *lt_communication_row(const struct lt_stack *stack);
+
+/** Equal for rows that read the same. */
+uint64_t lt_row_key(uint64_t seed, const struct lt_row *row, bool with_line);
+
+struct lt_position {
+	const struct lt_row *row; /* that call, else the program's innermost row; NULL if unknown */
+	const struct lt_row *caller; /* the program's next row outwards, or NULL */
+	bool waits;		     /* it is in such a call */
+	uint64_t key;		     /* the function, and the path of calls to it */
+	uint64_t line_key;	     /* also the line in it */
+};
+
+/** Takes NULL. */
+struct lt_position lt_position_of(const struct lt_stack *stack);
