@@ -88,8 +88,9 @@ static const char *awaited(struct lt_arena *arena, const struct lt_wait_graph *g
 	const struct lt_thread *owner = owner_of(graph, thread);
 	const char *lock = lt_lock_text(arena, wait);
 	if (!owner)
-		return lt_arena_format(arena, "%s, whose owner, thread %d, has exited", lock,
-				       wait->owner);
+		return lt_arena_format(
+			arena, "%s, whose owner, thread %d, has exited or was left behind by fork",
+			lock, wait->owner);
 	if (wait->lock == LT_LOCK_JOIN)
 		return lt_arena_format(arena, "%s to end", lt_thread_label(arena, owner));
 	if (owner == thread)
@@ -97,6 +98,12 @@ static const char *awaited(struct lt_arena *arena, const struct lt_wait_graph *g
 	return lt_arena_format(arena, "%s, held%s by %s", lock,
 			       wait->lock == LT_LOCK_RWLOCK ? " for writing" : "",
 			       lt_thread_label(arena, owner));
+}
+
+static const char *waiting_place(struct lt_arena *arena, const struct lt_thread *thread)
+{
+	const struct lt_row *own = thread->stack ? lt_own_row(thread->stack) : NULL;
+	return own ? lt_arena_format(arena, " in %s,", lt_row_summary(arena, own)) : "";
 }
 
 static void explain_cycle(struct lt_verdict *verdict, const struct lt_wait_graph *graph,
@@ -109,8 +116,8 @@ static void explain_cycle(struct lt_verdict *verdict, const struct lt_wait_graph
 		lt_verdict_add(verdict, "deadlock: %zu threads wait for each other", length);
 	const struct lt_thread *at = first;
 	for (size_t i = 0; i < LT_MIN(length, MAX_LINKS_SHOWN); i++, at = owner_of(graph, at))
-		lt_verdict_add(verdict, "  %s waits for %s, in %s", lt_thread_label(arena, at),
-			       awaited(arena, graph, at), lt_stack_summary(arena, at->stack));
+		lt_verdict_add(verdict, "  %s%s waits for %s", lt_thread_label(arena, at),
+			       waiting_place(arena, at), awaited(arena, graph, at));
 	if (length > MAX_LINKS_SHOWN)
 		lt_verdict_add(verdict, "  and %zu more", length - MAX_LINKS_SHOWN);
 }

@@ -9,6 +9,8 @@
 #include "report/groups.h"
 #include "report/recursion.h"
 #include "report/runtime.h"
+#include "trace/gpu.h"
+#include "trace/recorder.h"
 
 enum {
 	NAMES_HASHED = 4
@@ -76,6 +78,22 @@ static uint64_t hash_failure(struct lt_arena *arena, const struct lt_event *even
 	return hash_stack(lt_hash_string(hash, assertion), stack);
 }
 
+/* The thread that hears of a GPU fault is the runtime's own, the same for every bug. */
+static uint64_t hash_gpu_fault(const struct lt_trace *trace)
+{
+	const struct lt_wave_group *waves = lt_gpu_faulted_group(trace->gpu, NULL);
+	if (waves && waves->stack)
+		return hash_stack(hash_number(LT_EVENT_GPU_FAULT, waves->stop), waves->stack);
+	const struct lt_recorder *recorder = trace->recorder;
+	const uint64_t hash = hash_number(LT_EVENT_GPU_FAULT,
+					  recorder && recorder->fault ? recorder->fault->kind : 0);
+	if (trace->gpu && trace->gpu->dispatches.count)
+		return lt_hash_string(hash, trace->gpu->dispatches.items->symbol);
+	return recorder && recorder->launches.count
+		       ? lt_hash_string(hash, recorder->launches.items->symbol)
+		       : hash;
+}
+
 /* The set of places where threads stand: their number and order differ from run to run. */
 static uint64_t hash_hang(struct lt_arena *arena, const struct lt_trace *trace)
 {
@@ -107,7 +125,14 @@ void lt_report_fingerprint(struct lt_trace *trace)
 		return;
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
 	const struct lt_thread *thread = lt_thread_at_fault(trace);
-	const uint64_t hash = thread ? hash_failure(&arena, &trace->event, thread->stack)
-				     : hash_hang(&arena, trace);
+	uint64_t hash;
+	if (trace->event.kind == LT_EVENT_GPU_FAULT || lt_gpu_faulted_group(trace->gpu, NULL))
+		hash = hash_gpu_fault(trace);
+	else if (thread)
+		hash = hash_failure(&arena, &trace->event, thread->stack);
+	else
+		hash = hash_hang(&arena, trace);
+	if (trace->recorder && trace->recorder->error)
+		hash = hash_number(hash, trace->recorder->error->code);
 	trace->fingerprint = lt_arena_format(&trace->arena, "%016" PRIx64, hash);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/findings.h"
 #include "report/runtime.h"
+#include "trace/gpu.h"
 
 enum {
 	MAX_NAMES_SHOWN = 3,
@@ -21,6 +22,15 @@ const struct lt_thread *lt_thread_at_fault(const struct lt_trace *trace)
 	const bool failed = event->kind == LT_EVENT_CRASH || event->kind == LT_EVENT_HIP_ERROR ||
 			    (event->kind == LT_EVENT_IMPORT && event->signal) || event->in_handler;
 	return failed ? lt_event_thread(trace) : NULL;
+}
+
+const struct lt_stack *lt_stack_at_fault(const struct lt_trace *trace)
+{
+	const struct lt_wave_group *waves = lt_gpu_faulted_group(trace->gpu, NULL);
+	if (waves && waves->stack)
+		return waves->stack;
+	const struct lt_thread *thread = lt_thread_at_fault(trace);
+	return thread ? thread->stack : NULL;
 }
 
 /* Stacks that read the same get the same pointer. */

@@ -19,3 +19,5 @@ void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *t
 			    const struct lt_group *group);
 /** The thread of a crash, of a HIP error or of a fault that is being handled; else NULL. */
 const struct lt_thread *lt_thread_at_fault(const struct lt_trace *trace);
+/** Where the failure happened, on the GPU or else in that thread. NULL if it is not known. */
+const struct lt_stack *lt_stack_at_fault(const struct lt_trace *trace);

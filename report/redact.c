@@ -102,6 +102,15 @@ static void find_names(struct redaction *redaction, const char *key, const char 
 		learn(redaction, *text, strlen(*text) - lt_ends_with(*text, "/"), "~");
 		return;
 	}
+	/* The far end of a socket, as capture/facts/descriptors.c words it. */
+	const char *port = strstr(*text, " port ");
+	if (!strcmp(key, "file") && port && strstr(*text, " socket ")) {
+		const char *address = port;
+		while (address > *text && address[-1] != ' ')
+			address--;
+		learn_numbered(redaction, address, (size_t)(port - address), "host",
+			       &redaction->hosts);
+	}
 	for (const char *const *parent = LT_NAMES("/home/", "/Users/"); *parent; parent++)
 		for (const char *at = *text; (at = strstr(at, *parent));) {
 			at += strlen(*parent);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/markdown.h"
 #include "report/text.h"
 #include "trace/json.h"
 
@@ -51,6 +52,9 @@ void lt_report_write(FILE *out, const struct lt_trace *trace, const struct lt_vi
 		break;
 	case LT_FORMAT_FOLDED:
 		write_folded(&printer, trace);
+		break;
+	case LT_FORMAT_MARKDOWN:
+		lt_write_markdown(out, trace, view);
 		break;
 	default:
 		lt_write_text(&printer, trace);

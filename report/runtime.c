@@ -56,15 +56,25 @@ const char *lt_public_name(const char *name)
 	return name;
 }
 
+const struct lt_row *lt_top_row(const struct lt_stack *stack)
+{
+	LT_EACH(row, &stack->rows)
+		if (!row->hidden_by)
+			return row;
+	return stack->rows.items;
+}
+
 const struct lt_row *lt_library_call(const struct lt_stack *stack)
 {
 	const struct lt_row *call = NULL;
 	LT_EACH(row, &stack->rows) {
 		if (!lt_is_c_library(row->frame) || row->frame->signal)
 			break;
-		call = row;
+		if (!call || !row->hidden_by)
+			call = row;
 	}
-	return call && call->name ? call : NULL;
+	/* A call that the rules hide is some other library's business. */
+	return call && call->name && !call->hidden_by ? call : NULL;
 }
 
 const struct lt_row *lt_runtime_row(const struct lt_stack *stack, const char *const *names)

@@ -10,6 +10,8 @@ bool lt_is_runtime(const struct lt_frame *frame, const struct lt_location *locat
 /** Without the C library's internal prefixes: "malloc" for "__GI___libc_malloc". */
 const char *lt_public_name(const char *name);
 
+/** The first row that is not glue, else the first. The stack must have one. */
+const struct lt_row *lt_top_row(const struct lt_stack *stack);
 /** The outermost of the C library's rows at the top of the stack: the call that the job made. */
 const struct lt_row *lt_library_call(const struct lt_stack *stack);
 /** The first row with one of these public names, above the program's own code. NULL if none. */

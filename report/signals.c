@@ -20,6 +20,7 @@ struct fault {
 	struct lt_arena *arena;
 	const struct lt_event *event;
 	const struct lt_stack *stack; /* never NULL, but may be empty */
+				      /* These read " in f, a.c:1", or are empty without a stack. */
 	const char *whereabouts;      /* of the instruction */
 	const char *caller;	      /* the program's own innermost code */
 };
@@ -32,7 +33,7 @@ static void explain_overflow(const struct fault *fault)
 	const struct lt_recursion recursion = lt_find_recursion(arena, fault->stack);
 	const size_t count = recursion.functions.count;
 	if (!count) {
-		SAY(fault, "stack overflow in %s", fault->whereabouts);
+		SAY(fault, "stack overflow%s", fault->whereabouts);
 		if (!recursion.depth_is_least && recursion.depth)
 			SAY(fault, "the stack is only %s deep: look for a large local array",
 			    lt_plural(arena, recursion.depth, "frame"));
@@ -99,21 +100,21 @@ static void explain_bad_access(const struct fault *fault)
 		return;
 	}
 	if (event->signal_code == SI_KERNEL) {
-		SAY(fault, "general protection fault in %s", fault->whereabouts);
+		SAY(fault, "general protection fault%s", fault->whereabouts);
 		SAY(fault,
 		    "the processor gives no address: likely a garbage pointer or a misaligned vector access");
 	} else if (event->place == LT_PLACE_NONE) {
-		SAY(fault, "invalid memory access in %s", fault->whereabouts);
+		SAY(fault, "invalid memory access%s", fault->whereabouts);
 	} else if (event->access != LT_ACCESS_EXECUTE) {
-		SAY(fault, "%s 0x%" PRIx64 " (%s) in %s", verbs[event->access], event->address,
+		SAY(fault, "%s 0x%" PRIx64 " (%s)%s", verbs[event->access], event->address,
 		    describe_address(fault), fault->whereabouts);
 	} else if (!event->address) {
-		SAY(fault, "call through a null pointer in %s", fault->caller);
+		SAY(fault, "call through a null pointer%s", fault->caller);
 	} else {
 		SAY(fault, "jump to 0x%" PRIx64 " (%s): a bad function pointer or return address",
 		    event->address, describe_address(fault));
 		if (fault->stack->rows.count > 1)
-			SAY(fault, "reached from %s", fault->caller);
+			SAY(fault, "reached from %s", lt_stack_summary(fault->arena, fault->stack));
 	}
 	hint_at_heap(fault);
 }
@@ -124,12 +125,12 @@ static void explain_bus_error(const struct fault *fault)
 	if (event->signal_code == SI_KERNEL || event->place == LT_PLACE_STACK_GUARD) {
 		explain_bad_access(fault);
 	} else if (event->signal_code == BUS_ADRALN) {
-		SAY(fault, "misaligned memory access in %s", fault->whereabouts);
+		SAY(fault, "misaligned memory access%s", fault->whereabouts);
 	} else if (event->signal_code == BUS_MCEERR_AR || event->signal_code == BUS_MCEERR_AO) {
-		SAY(fault, "hardware memory error at 0x%" PRIx64 " in %s", event->address,
+		SAY(fault, "hardware memory error at 0x%" PRIx64 "%s", event->address,
 		    fault->whereabouts);
 	} else {
-		SAY(fault, "bus error at 0x%" PRIx64 " in %s", event->address, fault->whereabouts);
+		SAY(fault, "bus error at 0x%" PRIx64 "%s", event->address, fault->whereabouts);
 		if (event->mapping && event->mapping[0] == '/')
 			SAY(fault,
 			    "%s is mapped there: it is shorter than the mapping, or its file system is full or failing",
@@ -175,20 +176,20 @@ static void explain_message(const struct fault *fault, const char *whole)
 	if (is_heap_message(message)) {
 		SAY(fault, "heap corruption, found by malloc's checks: %s",
 		    lt_cut(fault->arena, message, MAX_MESSAGE_BYTES));
-		SAY(fault, "noticed in %s; the damage may be older", fault->whereabouts);
+		SAY(fault, "noticed%s; the damage may be older", fault->whereabouts);
 	} else if (assertion && lt_ends_with(assertion, "' failed")) {
 		assertion += strlen("Assertion `");
 		const size_t size = strlen(assertion) - strlen("' failed");
-		SAY(fault, "assertion `%s` failed in %s",
+		SAY(fault, "assertion `%s` failed%s",
 		    lt_cut(fault->arena, lt_arena_copy(fault->arena, assertion, size),
 			   MAX_MESSAGE_BYTES),
 		    fault->caller);
 	} else if (strstr(message, "stack smashing detected")) {
-		SAY(fault, "stack smashing: a local buffer was overrun in %s", fault->caller);
+		SAY(fault, "stack smashing: a local buffer was overrun%s", fault->caller);
 	} else if (strstr(message, "buffer overflow detected")) {
-		SAY(fault, "buffer overflow, stopped by _FORTIFY_SOURCE in %s", fault->whereabouts);
+		SAY(fault, "buffer overflow, stopped by _FORTIFY_SOURCE%s", fault->whereabouts);
 	} else {
-		SAY(fault, "aborted in %s: %s", fault->caller,
+		SAY(fault, "aborted%s: %s", fault->caller,
 		    lt_cut(fault->arena, message, MAX_MESSAGE_BYTES));
 	}
 }
@@ -200,18 +201,20 @@ static bool explain_terminate(const struct fault *fault)
 						       lt_cut(fault->arena, type, 200))
 				     : "uncaught C++ exception";
 	if (lt_runtime_row(fault->stack, LT_NAMES("cxa_pure_virtual")))
-		SAY(fault, "pure virtual function called in %s", fault->caller);
+		SAY(fault, "pure virtual function called%s", fault->caller);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("cxa_rethrow", "std::rethrow_exception")))
-		SAY(fault, "%s, thrown again in %s", exception, fault->caller);
+		SAY(fault, "%s, thrown again%s", exception, fault->caller);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("cxa_throw")))
-		SAY(fault, "%s, thrown in %s", exception, fault->caller);
+		SAY(fault, "%s, thrown%s", exception, fault->caller);
+	else if (type && !fault->stack->rows.count)
+		SAY(fault, "%s", exception);
 	else if (!lt_runtime_row(fault->stack, LT_NAMES("std::terminate", "cxa_call_terminate",
 							"cxxabiv1::__terminate")))
 		return false;
 	else if (type)
-		SAY(fault, "%s, which led to std::terminate in %s", exception, fault->caller);
+		SAY(fault, "%s, which led to std::terminate%s", exception, fault->caller);
 	else
-		SAY(fault, "std::terminate called in %s", fault->caller);
+		SAY(fault, "std::terminate called%s", fault->caller);
 	return true;
 }
 
@@ -223,9 +226,9 @@ static bool explain_abort(const struct fault *fault)
 	if (fault->event->message && *fault->event->message)
 		explain_message(fault, fault->event->message);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("assert_fail")))
-		SAY(fault, "an assertion failed in %s", fault->caller);
+		SAY(fault, "an assertion failed%s", fault->caller);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("abort")))
-		SAY(fault, "abort called in %s", fault->caller);
+		SAY(fault, "abort called%s", fault->caller);
 	else
 		return false;
 	return true;
@@ -254,23 +257,25 @@ static void explain_sent_signal(const struct fault *fault, const struct lt_trace
 	const char *sender = lt_signal_sender(fault->arena, trace);
 	const char *name = lt_signal_name(fault->arena, event->signal);
 	if (sender)
-		SAY(fault, "%s was sent by %s; it arrived in %s", name, sender, fault->whereabouts);
-	else
-		SAY(fault, "%s arrived in %s", name, fault->whereabouts);
+		SAY(fault, "%s was sent by %s", name, sender);
+	if (!sender || *fault->whereabouts)
+		SAY(fault, "%s arrived%s", sender ? "it" : name, fault->whereabouts);
 }
 
-void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace)
+void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace,
+		       const struct lt_thread *thread)
 {
 	static const struct lt_stack no_stack;
 	const struct lt_event *event = &trace->event;
-	const struct lt_thread *thread = lt_event_thread(trace);
+
 	const struct lt_stack *stack = thread && thread->stack ? thread->stack : &no_stack;
-	const struct fault fault = { verdict,
-				     verdict->arena,
-				     event,
-				     stack,
-				     lt_stack_whereabouts(verdict->arena, stack),
-				     lt_stack_summary(verdict->arena, stack) };
+	struct lt_arena *arena = verdict->arena;
+	struct fault fault = { verdict, arena, event, stack, "", "" };
+	if (stack->rows.count) {
+		fault.whereabouts =
+			lt_arena_format(arena, " in %s", lt_stack_whereabouts(arena, stack));
+		fault.caller = lt_arena_format(arena, " in %s", lt_stack_summary(arena, stack));
+	}
 	const bool from_kernel = event->signal_code > 0 || event->place != LT_PLACE_NONE;
 	switch (from_kernel ? event->signal : 0) {
 	case SIGSEGV:
@@ -280,18 +285,18 @@ void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace)
 		explain_bus_error(&fault);
 		break;
 	case SIGFPE:
-		SAY(&fault, "%s in %s", arithmetic_error(event->signal_code), fault.whereabouts);
+		SAY(&fault, "%s%s", arithmetic_error(event->signal_code), fault.whereabouts);
 		break;
 	case SIGILL:
-		SAY(&fault, "illegal instruction in %s", fault.whereabouts);
+		SAY(&fault, "illegal instruction%s", fault.whereabouts);
 		SAY(&fault,
 		    "either a trap that the compiler put there, or code built for a newer processor");
 		break;
 	case SIGTRAP:
-		SAY(&fault, "breakpoint or trap instruction in %s", fault.whereabouts);
+		SAY(&fault, "breakpoint or trap instruction%s", fault.whereabouts);
 		break;
 	case SIGSYS:
-		SAY(&fault, "%s in %s",
+		SAY(&fault, "%s%s",
 		    event->signal_code == SECCOMP_CODE ? "system call forbidden by a seccomp filter"
 						       : "bad system call",
 		    fault.whereabouts);

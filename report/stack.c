@@ -81,7 +81,7 @@ const char *lt_stack_summary(struct lt_arena *arena, const struct lt_stack *stac
 	if (!stack || !stack->rows.count)
 		return "an unknown place";
 	const struct lt_row *own = lt_own_row(stack);
-	return lt_row_summary(arena, own ? own : stack->rows.items);
+	return lt_row_summary(arena, own ? own : lt_top_row(stack));
 }
 
 /* A frame, or a remark among the frames. */
@@ -99,6 +99,7 @@ struct layout {
 	uint64_t hidden;
 	lt_strings packs;
 	bool hides_program_code;
+	bool at_end;
 };
 
 #define ADD_REMARK(layout, ...)                      \
@@ -118,7 +119,10 @@ static void hide_row(struct layout *layout, const struct lt_row *row)
 
 static void end_hidden_run(struct layout *layout)
 {
-	if (layout->hidden && layout->elided == LT_ELIDED_COUNT) {
+	/* Above the first line lies only the inside of the call that it names. */
+	const bool worth_a_line =
+		layout->lines.count || layout->hides_program_code || layout->at_end;
+	if (layout->hidden && layout->elided == LT_ELIDED_COUNT && worth_a_line) {
 		const char *packs = "";
 		LT_EACH(pack, &layout->packs)
 			packs = lt_arena_format(layout->arena, "%s%s%s", packs, *packs ? ", " : "",
@@ -180,6 +184,7 @@ static void lay_out(struct layout *layout, const struct lt_stack *stack)
 			add_row(layout, row);
 		i += LT_MAX(cycle_rows, 1);
 	}
+	layout->at_end = true;
 	/* Every thread starts in the runtime, which is not worth a line each time. */
 	if (layout->hides_program_code || !layout->lines.count || stack->ended_early)
 		end_hidden_run(layout);

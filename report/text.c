@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/findings.h"
 #include "report/groups.h"
+#include "report/source.h"
 #include "report/verdict.h"
 
 enum {
@@ -81,7 +83,7 @@ static void print_fingerprint(struct lt_printer *printer, const struct lt_trace 
 		lt_print_line(printer, LT_STYLE_PLAIN, "fingerprint: %.16s", trace->fingerprint);
 }
 
-void lt_write_text_body(struct lt_printer *printer, const struct lt_trace *trace)
+void lt_print_stacks(struct lt_printer *printer, const struct lt_trace *trace)
 {
 	const lt_groups groups = lt_group_threads(printer, trace);
 	LT_EACH(group, &groups) {
@@ -90,8 +92,14 @@ void lt_write_text_body(struct lt_printer *printer, const struct lt_trace *trace
 		fputs((*group)->stack_text, printer->out);
 		if ((*group)->at_fault)
 			print_registers(printer, &trace->event);
+		if (printer->view->source &&
+		    (group == groups.items || (*group)->urgency == LT_ROLE_DEADLOCKED))
+			lt_print_source(printer, (*group)->threads.items[0]->stack);
 	}
-	lt_print_newline(printer);
+}
+
+void lt_print_footer(struct lt_printer *printer, const struct lt_trace *trace)
+{
 	lt_print_notes(printer, trace);
 	print_method(printer, trace);
 	print_fingerprint(printer, trace);
@@ -101,7 +109,9 @@ void lt_write_text(struct lt_printer *printer, const struct lt_trace *trace)
 {
 	const struct lt_verdict verdict = lt_verdict_of(&printer->arena, trace);
 	lt_print_verdict(printer, &verdict);
-	lt_write_text_body(printer, trace);
+	lt_print_stacks(printer, trace);
+	lt_print_newline(printer);
+	lt_print_footer(printer, trace);
 }
 
 void lt_report_brief(FILE *out, const struct lt_trace *trace, const struct lt_view *view)

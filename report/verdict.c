@@ -1,10 +1,12 @@
 #include "report/verdict.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 #include "base/text.h"
 #include "report/findings.h"
 #include "report/runtime.h"
+#include "trace/recorder.h"
 #include "trace/signal_name.h"
 
 enum {
@@ -38,9 +40,9 @@ const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *
 {
 	const struct lt_row *own = stack ? lt_own_row(stack) : NULL;
 	const char *summary = lt_stack_summary(arena, stack);
-	if (!own || own == stack->rows.items)
+	if (!own || own == lt_top_row(stack))
 		return summary;
-	const struct lt_row *call = lt_library_call(stack), *top = stack->rows.items;
+	const struct lt_row *call = lt_library_call(stack), *top = lt_top_row(stack);
 	const char *name = call ? lt_public_name(call->name) : top->name;
 	if (!name && !top->frame->module)
 		return summary;
@@ -92,7 +94,7 @@ static void explain_occasion(struct lt_verdict *verdict, const struct lt_trace *
 	} else if (event->in_handler) {
 		lt_verdict_add(verdict, "the job's own handler for %s has not returned from this:",
 			       lt_signal_name(arena, event->signal));
-		lt_explain_signal(verdict, trace);
+		lt_explain_signal(verdict, trace, lt_event_thread(trace));
 	} else if (event->signal) {
 		const char *sender = lt_signal_sender(arena, trace);
 		lt_verdict_add(verdict, "taken on %s%s%s%s", lt_signal_name(arena, event->signal),
@@ -126,7 +128,7 @@ struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *t
 	struct lt_verdict verdict = { .arena = arena };
 	if (event->kind == LT_EVENT_CRASH || (event->kind == LT_EVENT_IMPORT && event->signal)) {
 		verdict.what = event->signal ? lt_signal_name(arena, event->signal) : "crash";
-		lt_explain_signal(&verdict, trace);
+		lt_explain_signal(&verdict, trace, lt_event_thread(trace));
 	}
 	const bool failed = verdict.what;
 	lt_explain_hangs(&verdict, &graph);
@@ -157,4 +159,43 @@ void lt_print_verdict(struct lt_printer *printer, const struct lt_verdict *verdi
 		      verdict->headline);
 	LT_EACH(line, &verdict->lines)
 		lt_print_line(printer, LT_STYLE_PLAIN, "  %s", *line);
+}
+
+static const char *gpu_cause(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_hip_error *error = trace->recorder ? trace->recorder->error : NULL;
+	const struct lt_gpu_fault *fault = trace->recorder ? trace->recorder->fault : NULL;
+	if (trace->event.kind == LT_EVENT_HIP_ERROR)
+		return error && error->name && error->call.name
+			       ? lt_arena_format(arena, "%s from %s", error->name, error->call.name)
+			       : "HIP error";
+	if (fault && fault->kind == LT_GPU_MEMORY_FAULT)
+		return lt_arena_format(arena, "GPU memory fault at 0x%" PRIx64, fault->address);
+	return fault && fault->reason ? lt_arena_format(arena, "GPU fault: %s", fault->reason)
+				      : "GPU fault";
+}
+
+const char *lt_event_cause(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_event *event = &trace->event;
+	if (event->kind == LT_EVENT_HIP_ERROR || event->kind == LT_EVENT_GPU_FAULT)
+		return gpu_cause(arena, trace);
+	if (!event->signal)
+		return event->kind == LT_EVENT_CRASH ? "crash" : "dump";
+	const char *name = lt_signal_name(arena, event->signal);
+	/* Who sent a signal differs from rank to rank, and abort shows only on the stack. */
+	if (event->signal_code <= 0 && event->place == LT_PLACE_NONE && !event->message &&
+	    !event->exception_type)
+		return name;
+	struct lt_verdict verdict = { .arena = arena };
+	lt_explain_signal(&verdict, trace, NULL);
+	return lt_arena_format(arena, "%s: %s", name, verdict.lines.items[0]);
+}
+
+lt_strings lt_hang_findings(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_wait_graph graph = lt_wait_graph_of(arena, trace);
+	struct lt_verdict verdict = { .arena = arena };
+	lt_explain_hangs(&verdict, &graph);
+	return verdict.lines;
 }

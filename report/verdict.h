@@ -15,6 +15,13 @@ struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *t
 void lt_verdict_add(struct lt_verdict *verdict, const char *format, ...) LT_PRINTF(2);
 void lt_print_verdict(struct lt_printer *printer, const struct lt_verdict *verdict);
 
+/* These two need neither rows nor names. */
+
+/** One line that names no process or place: "SIGSEGV: write to 0x10 (null pointer + 16)". */
+const char *lt_event_cause(struct lt_arena *arena, const struct lt_trace *trace);
+/** The verdict's lines on deadlocks and abandoned locks. */
+lt_strings lt_hang_findings(struct lt_arena *arena, const struct lt_trace *trace);
+
 /** `thread 48113 "python"` */
 const char *lt_thread_label(struct lt_arena *arena, const struct lt_thread *thread);
 /** The thread that the event happened in, or NULL. */
@@ -24,7 +31,8 @@ const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *
 
 /* The parts of a verdict. */
 
-/** Why the event's fatal signal came. */
-void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace);
+/** Why the event's fatal signal came, and with a thread, where. */
+void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace,
+		       const struct lt_thread *thread);
 /** "pid 12 (bash)", or NULL if nobody is known to have sent the event's signal. */
 const char *lt_signal_sender(struct lt_arena *arena, const struct lt_trace *trace);

@@ -131,10 +131,10 @@ static void read_limits(struct lt_target *target, struct lt_system *system)
 	}
 }
 
-/* The version that follows the marker among the file's constants, or NULL. */
-static const char *version_after(struct lt_target *target, struct lt_image *image,
-				 const char *marker, const char *ends)
+/* glibc has its version in no variable, only in the banner that it prints when it is run. */
+static const char *glibc_version(struct lt_target *target, struct lt_image *image)
 {
+	const char *const marker = " release version ";
 	Elf *elf = lt_image_elf(target, image);
 	GElf_Shdr header;
 	const Elf_Data *data =
@@ -148,7 +148,7 @@ static const char *version_after(struct lt_target *target, struct lt_image *imag
 	const size_t left = data->d_size - (size_t)(found - (const char *)data->d_buf);
 	char *version =
 		lt_arena_copy(&target->trace->arena, found, LT_MIN(left, MAX_VERSION_BYTES));
-	size_t length = strcspn(version, ends);
+	size_t length = strcspn(version, " ,\n");
 	length -= length && version[length - 1] == '.';
 	version[length] = '\0';
 	return isdigit((unsigned char)*version) ? version : NULL;
@@ -180,8 +180,7 @@ static void read_mpi(struct lt_target *target, struct lt_image *image)
 		return;
 	}
 	version = exported_version(target, image, "MPII_Version_string");
-	if (!version)
-		version = version_after(target, image, "MPICH Version:\t", " \n");
+
 	add_library(target, image, version ? "MPICH" : "MPI", version);
 }
 
@@ -191,8 +190,7 @@ static void read_libraries(struct lt_target *target)
 		struct lt_image *image = *item;
 		const char *name = lt_base_name(image->module.path);
 		if (lt_starts_with(name, "libc.so") || lt_starts_with(name, "libc-2."))
-			add_library(target, image, "glibc",
-				    version_after(target, image, " release version ", " ,\n"));
+			add_library(target, image, "glibc", glibc_version(target, image));
 		else if (lt_starts_with(name, "libmpi") &&
 			 lt_image_export(target, image, "PMPI_Init", NULL))
 			read_mpi(target, image);
