@@ -37,10 +37,10 @@ const struct lt_stack *lt_stack_at_fault(const struct lt_trace *trace)
 static const char *stack_text(struct lt_printer *printer, struct lt_map *texts,
 			      const struct lt_stack *stack)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	LT_PRINTER(into_buffer, lt_buffer_open(&buffer), printer->view);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	LT_PRINTER(into_buffer, lt_stream_open(&buffer), printer->view);
 	lt_print_stack(&into_buffer, stack, 2, 0);
-	const char *text = lt_buffer_text(&buffer);
+	const char *text = lt_stream_text(&buffer);
 	void **slot = lt_map_slot(texts, text, buffer.size);
 	if (!*slot)
 		*slot = lt_arena_string(&printer->arena, text);
@@ -123,8 +123,8 @@ static const char *names_text(struct lt_arena *arena, const struct lt_group *gro
 		if (strcmp(*shown, name) && !lt_ends_with(*shown, "*"))
 			*shown = lt_arena_format(arena, "%.*s*", (int)length, name);
 	}
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	FILE *out = lt_buffer_open(&buffer);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	FILE *out = lt_stream_open(&buffer);
 	for (size_t i = 0; i < names.count; i++) {
 		if (i == MAX_NAMES_SHOWN && !all) {
 			fputs(", ...", out);
@@ -132,7 +132,7 @@ static const char *names_text(struct lt_arena *arena, const struct lt_group *gro
 		}
 		fprintf(out, "%s \"%s\"", i ? "," : "", lt_cut(arena, *names.items[i], 64));
 	}
-	return lt_arena_string(arena, lt_buffer_text(&buffer));
+	return lt_arena_string(arena, lt_stream_text(&buffer));
 }
 
 static int compare_numbers(const void *a, const void *b)

@@ -33,18 +33,18 @@ static const char *fence_for(struct lt_arena *arena, const char *text, size_t le
 static char *text_of_part(struct lt_printer *printer, const struct lt_trace *trace,
 			  part_printer *print)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	LT_PRINTER(into_buffer, lt_buffer_open(&buffer), printer->view);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	LT_PRINTER(into_buffer, lt_stream_open(&buffer), printer->view);
 	print(&into_buffer, trace);
-	const char *text = lt_buffer_text(&buffer);
+	const char *text = lt_stream_text(&buffer);
 	return lt_arena_string(&printer->arena, text + strspn(text, "\n"));
 }
 
 static void print_block(struct lt_printer *printer, char *text, size_t max_bytes)
 {
 	struct lt_arena *arena = &printer->arena;
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	FILE *kept = lt_buffer_open(&buffer);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	FILE *kept = lt_stream_open(&buffer);
 	size_t size = BLOCK_OVERHEAD_BYTES, left_out = 0;
 	for (const char *line; (line = lt_next_line(&text));) {
 		line = lt_cut(arena, line, MAX_LINE_BYTES);
@@ -54,7 +54,7 @@ static void print_block(struct lt_printer *printer, char *text, size_t max_bytes
 		else
 			left_out++;
 	}
-	const char *body = lt_buffer_text(&buffer), *fence = fence_for(arena, body, 3);
+	const char *body = lt_stream_text(&buffer), *fence = fence_for(arena, body, 3);
 	fprintf(printer->out, "%stext\n%s%s\n\n", fence, body, fence);
 	if (left_out)
 		fprintf(printer->out,
@@ -76,9 +76,9 @@ static void print_collapsed(struct lt_printer *printer, const struct lt_trace *t
 /* Escapes first, since that may lengthen the text. */
 static const char *code_span(struct lt_arena *arena, const char *text)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	lt_print_text(lt_buffer_open(&buffer), *text ? text : "?");
-	text = lt_cut(arena, lt_buffer_text(&buffer), MAX_TITLE_BYTES);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	lt_print_text(lt_stream_open(&buffer), *text ? text : "?");
+	text = lt_cut(arena, lt_stream_text(&buffer), MAX_TITLE_BYTES);
 	const char *fence = fence_for(arena, text, 1), *padding = fence[1] ? " " : "";
 	return lt_arena_format(arena, "%s%s%s%s%s", fence, padding, text, padding, fence);
 }
@@ -122,23 +122,23 @@ void lt_write_markdown(FILE *out, const struct lt_trace *trace, const struct lt_
 {
 	struct lt_view plain = *view;
 	plain.colour = false;
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer head_buffer;
-	LT_PRINTER(head, lt_buffer_open(&head_buffer), &plain);
+	LT_AUTO(lt_stream_deinit) struct lt_stream head_buffer;
+	LT_PRINTER(head, lt_stream_open(&head_buffer), &plain);
 	print_title(&head, trace);
 	print_block(&head, text_of_part(&head, trace, print_verdict),
 		    SECTION_BYTES + BLOCK_OVERHEAD_BYTES);
 	fputs("## Stacks\n\n", head.out);
 
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer tail_buffer;
-	LT_PRINTER(tail, lt_buffer_open(&tail_buffer), &plain);
+	LT_AUTO(lt_stream_deinit) struct lt_stream tail_buffer;
+	LT_PRINTER(tail, lt_stream_open(&tail_buffer), &plain);
 	print_collapsed(&tail, trace, "System and versions", lt_print_system);
 	print_collapsed(&tail, trace, "Command, limits and memory", lt_print_resources);
 	print_collapsed(&tail, trace, "Modules on the stacks", lt_print_modules);
 	print_collapsed(&tail, trace, "Variables", lt_print_variables);
 	fputs("Made by lanetrace " LT_VERSION ".\n", tail.out);
 
-	fputs(lt_buffer_text(&head_buffer), out);
-	const char *ending = lt_buffer_text(&tail_buffer);
+	fputs(lt_stream_text(&head_buffer), out);
+	const char *ending = lt_stream_text(&tail_buffer);
 	LT_PRINTER(body, out, &plain);
 	print_block(&body, text_of_part(&body, trace, lt_print_stacks),
 		    LT_MAX_TICKET_BYTES - head_buffer.size - tail_buffer.size);

@@ -51,16 +51,16 @@ void lt_print_newline(struct lt_printer *printer)
 	fputc('\n', printer->out);
 }
 
-FILE *lt_buffer_open(struct lt_buffer *buffer)
+FILE *lt_stream_open(struct lt_stream *buffer)
 {
-	*buffer = (struct lt_buffer){ 0 };
+	*buffer = (struct lt_stream){ 0 };
 	buffer->out = open_memstream(&buffer->text, &buffer->size);
 	if (!buffer->out)
 		lt_out_of_memory();
 	return buffer->out;
 }
 
-char *lt_buffer_text(struct lt_buffer *buffer)
+char *lt_stream_text(struct lt_stream *buffer)
 {
 	if (buffer->out && fclose(buffer->out))
 		lt_out_of_memory();
@@ -68,9 +68,9 @@ char *lt_buffer_text(struct lt_buffer *buffer)
 	return buffer->text;
 }
 
-void lt_buffer_deinit(struct lt_buffer *buffer)
+void lt_stream_deinit(struct lt_stream *buffer)
 {
-	free(lt_buffer_text(buffer));
+	free(lt_stream_text(buffer));
 }
 
 const char *lt_cut(struct lt_arena *arena, const char *text, size_t max_bytes)
@@ -140,8 +140,8 @@ const char *lt_duration_text(struct lt_arena *arena, uint64_t us)
 const char *lt_ranges_text(struct lt_arena *arena, const uint32_t *numbers, size_t count,
 			   size_t max_ranges)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	FILE *out = lt_buffer_open(&buffer);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	FILE *out = lt_stream_open(&buffer);
 	for (size_t first = 0, ranges = 0; first < count; ranges++) {
 		if (max_ranges && ranges == max_ranges) {
 			fputs(",...", out);
@@ -155,5 +155,5 @@ const char *lt_ranges_text(struct lt_arena *arena, const uint32_t *numbers, size
 			fprintf(out, "-%" PRIu32, numbers[last]);
 		first = last + 1;
 	}
-	return lt_arena_string(arena, lt_buffer_text(&buffer));
+	return lt_arena_string(arena, lt_stream_text(&buffer));
 }

@@ -29,16 +29,16 @@ void lt_print_line(struct lt_printer *printer, enum lt_style style, const char *
 	LT_PRINTF(3);
 void lt_print_newline(struct lt_printer *printer);
 
-/* A stream into memory. lt_buffer_text ends the writing; the text lasts until the deinit. */
-struct lt_buffer {
+/* A stream into memory. lt_stream_text ends the writing; the text lasts until the deinit. */
+struct lt_stream {
 	FILE *out;
 	char *text;
 	size_t size;
 };
 
-FILE *lt_buffer_open(struct lt_buffer *buffer);
-char *lt_buffer_text(struct lt_buffer *buffer);
-void lt_buffer_deinit(struct lt_buffer *buffer);
+FILE *lt_stream_open(struct lt_stream *buffer);
+char *lt_stream_text(struct lt_stream *buffer);
+void lt_stream_deinit(struct lt_stream *buffer);
 
 /* ---- Short forms. None is escaped yet. ---- */
 

@@ -142,7 +142,7 @@ static void replace_names(struct redaction *redaction, const char *key, const ch
 {
 	if (!strcmp(key, "build_id") || !strcmp(key, "fingerprint"))
 		return;
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer = { 0 };
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer = { 0 };
 	const char *copied = *text, *end = *text + strlen(*text);
 	for (const char *at = *text; at < end;) {
 		size_t length = 0;
@@ -153,12 +153,12 @@ static void replace_names(struct redaction *redaction, const char *key, const ch
 			at++;
 			continue;
 		}
-		FILE *out = buffer.out ? buffer.out : lt_buffer_open(&buffer);
+		FILE *out = buffer.out ? buffer.out : lt_stream_open(&buffer);
 		fprintf(out, "%.*s%s", (int)(at - copied), copied, alias);
 		copied = at += length;
 	}
 	if (buffer.out)
-		*text = lt_arena_format(redaction->arena, "%s%s", lt_buffer_text(&buffer), copied);
+		*text = lt_arena_format(redaction->arena, "%s%s", lt_stream_text(&buffer), copied);
 }
 
 void lt_report_redact(struct lt_trace *trace)

@@ -265,8 +265,8 @@ const char *lt_folded_stack(struct lt_printer *printer, const struct lt_stack *s
 {
 	const struct lt_view *view = printer->view;
 	const bool with_glue = view->elided == LT_ELIDED_SHOW || view->elided == LT_ELIDED_INDENT;
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	FILE *out = lt_buffer_open(&buffer);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	FILE *out = lt_stream_open(&buffer);
 	bool empty = true;
 	for (size_t i = stack ? stack->rows.count : 0; i--;) {
 		const struct lt_row *row = &stack->rows.items[i];
@@ -282,5 +282,5 @@ const char *lt_folded_stack(struct lt_printer *printer, const struct lt_stack *s
 		lt_print_text(out, field);
 		empty = false;
 	}
-	return empty ? "[no stack]" : lt_arena_string(&printer->arena, lt_buffer_text(&buffer));
+	return empty ? "[no stack]" : lt_arena_string(&printer->arena, lt_stream_text(&buffer));
 }

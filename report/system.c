@@ -56,14 +56,14 @@ void lt_print_system(struct lt_printer *printer, const struct lt_trace *trace)
 
 static const char *command_line(struct lt_arena *arena, const lt_strings *arguments)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	FILE *out = lt_buffer_open(&buffer);
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	FILE *out = lt_stream_open(&buffer);
 	LT_EACH(argument, arguments) {
 		const char *quote = !**argument || strchr(*argument, ' ') ? "'" : "";
 		fprintf(out, "%s%s%s%s", argument == arguments->items ? "" : " ", quote, *argument,
 			quote);
 	}
-	return arguments->count ? lt_arena_string(arena, lt_buffer_text(&buffer)) : NULL;
+	return arguments->count ? lt_arena_string(arena, lt_stream_text(&buffer)) : NULL;
 }
 
 void lt_print_resources(struct lt_printer *printer, const struct lt_trace *trace)
