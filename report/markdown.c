@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "report/groups.h"
+#include "report/job/views.h"
 #include "report/system.h"
 #include "report/text.h"
 #include "report/verdict.h"
@@ -118,16 +119,26 @@ static void print_verdict(struct lt_printer *printer, const struct lt_trace *tra
 	lt_print_footer(printer, trace);
 }
 
+static void print_job(struct lt_printer *printer, const struct lt_trace *trace)
+{
+	lt_job_write_text(printer->out, trace, printer->view);
+}
+
 void lt_write_markdown(FILE *out, const struct lt_trace *trace, const struct lt_view *view)
 {
 	struct lt_view plain = *view;
 	plain.colour = false;
 	LT_AUTO(lt_stream_deinit) struct lt_stream head_buffer;
 	LT_PRINTER(head, lt_stream_open(&head_buffer), &plain);
-	print_title(&head, trace);
-	print_block(&head, text_of_part(&head, trace, print_verdict),
-		    SECTION_BYTES + BLOCK_OVERHEAD_BYTES);
-	fputs("## Stacks\n\n", head.out);
+	if (trace->job) {
+		fprintf(head.out, "# %s\n\n",
+			code_span(&head.arena, lt_job_title(&head.arena, trace)));
+	} else {
+		print_title(&head, trace);
+		print_block(&head, text_of_part(&head, trace, print_verdict),
+			    SECTION_BYTES + BLOCK_OVERHEAD_BYTES);
+		fputs("## Stacks\n\n", head.out);
+	}
 
 	LT_AUTO(lt_stream_deinit) struct lt_stream tail_buffer;
 	LT_PRINTER(tail, lt_stream_open(&tail_buffer), &plain);
@@ -140,7 +151,7 @@ void lt_write_markdown(FILE *out, const struct lt_trace *trace, const struct lt_
 	fputs(lt_stream_text(&head_buffer), out);
 	const char *ending = lt_stream_text(&tail_buffer);
 	LT_PRINTER(body, out, &plain);
-	print_block(&body, text_of_part(&body, trace, lt_print_stacks),
+	print_block(&body, text_of_part(&body, trace, trace->job ? print_job : lt_print_stacks),
 		    LT_MAX_TICKET_BYTES - head_buffer.size - tail_buffer.size);
 	fputs(ending, out);
 }

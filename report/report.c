@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/job/views.h"
 #include "report/markdown.h"
 #include "report/text.h"
 #include "trace/json.h"
@@ -51,12 +52,24 @@ void lt_report_write(FILE *out, const struct lt_trace *trace, const struct lt_vi
 		write_json(out, trace);
 		break;
 	case LT_FORMAT_FOLDED:
-		write_folded(&printer, trace);
+		if (trace->job)
+			lt_job_write_folded(out, trace, view);
+		else
+			write_folded(&printer, trace);
+		break;
+	case LT_FORMAT_HTML:
+		lt_write_html(out, trace, view);
+		break;
+	case LT_FORMAT_DOT:
+		lt_write_dot(out, trace, view);
 		break;
 	case LT_FORMAT_MARKDOWN:
 		lt_write_markdown(out, trace, view);
 		break;
-	default:
-		lt_write_text(&printer, trace);
+	case LT_FORMAT_TEXT:
+		if (trace->job)
+			lt_job_write_text(out, trace, view);
+		else
+			lt_write_text(&printer, trace);
 	}
 }

@@ -69,16 +69,16 @@ static const char *process_label(struct lt_arena *arena, const struct lt_process
 	return host || pid ? lt_arena_format(arena, "%s (%s)", label, host ? host : pid) : label;
 }
 
-static const char *command_text(struct lt_arena *arena, const struct lt_process *process)
+const char *lt_command_text(struct lt_arena *arena, const lt_strings *arguments,
+			    const char *executable)
 {
-	const char *text =
-		process->arguments.count ? process->arguments.items[0] : process->executable;
+	const char *text = arguments->count ? arguments->items[0] : executable;
 	if (!text)
 		return "";
 	if (text[0] == '/')
 		text = lt_base_name(text);
-	for (size_t i = 1; i < process->arguments.count && strlen(text) <= MAX_COMMAND_BYTES; i++)
-		text = lt_arena_format(arena, "%s %s", text, process->arguments.items[i]);
+	for (size_t i = 1; i < arguments->count && strlen(text) <= MAX_COMMAND_BYTES; i++)
+		text = lt_arena_format(arena, "%s %s", text, arguments->items[i]);
 	return lt_arena_format(arena, ": %s", lt_cut(arena, text, MAX_COMMAND_BYTES));
 }
 
@@ -142,7 +142,8 @@ struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *t
 	}
 
 	const char *subject = process_label(arena, &trace->process);
-	const char *command = command_text(arena, &trace->process);
+	const char *command =
+		lt_command_text(arena, &trace->process.arguments, trace->process.executable);
 	if (verdict.what)
 		verdict.headline =
 			lt_arena_format(arena, "%s in %s%s", verdict.what, subject, command);

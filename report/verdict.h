@@ -22,6 +22,9 @@ const char *lt_event_cause(struct lt_arena *arena, const struct lt_trace *trace)
 /** The verdict's lines on deadlocks and abandoned locks. */
 lt_strings lt_hang_findings(struct lt_arena *arena, const struct lt_trace *trace);
 
+/** The end of a headline, ": python train.py"; empty if neither is known. */
+const char *lt_command_text(struct lt_arena *arena, const lt_strings *arguments,
+			    const char *executable);
 /** `thread 48113 "python"` */
 const char *lt_thread_label(struct lt_arena *arena, const struct lt_thread *thread);
 /** The thread that the event happened in, or NULL. */
