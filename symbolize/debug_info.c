@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "symbolize/headroom.h"
 #include "symbolize/sections.h"
 #include "symbolize/unit.h"
 
@@ -19,6 +20,7 @@ struct debug_info {
 	struct lt_elf_file supplement_file;
 	Dwarf *supplement;
 	struct lt_unit_reader reader;
+const char *incomplete; /* the first file that it needs and that is missing */
 };
 
 static void debug_info_deinit(struct debug_info *info)
@@ -36,26 +38,26 @@ static Dwarf *begin(const struct lt_elf_file *file)
 }
 
 /* Without it, lines are still right, but most inlined functions have no name. */
-static void open_supplement(struct debug_info *info, struct lt_cursor link)
+static struct lt_error *open_supplement(struct debug_info *info, struct lt_cursor link)
 {
 	const char *name = lt_cursor_string(&link);
 	if (!name || link.left > 64)
-		return;
+return NULL;
 	char build_id[2 * 64 + 1] = "";
 	for (size_t i = 0; i < link.left; i++)
 		snprintf(&build_id[2 * i], 3, "%02x", link.next[i]);
 	if (!lt_locate_supplement(info->locator, info->path, name, build_id,
 				  &info->supplement_file)) {
-		lt_trace_note(info->locator->trace,
-			      "some names are missing: %s needs %s with build id %s", info->path,
-			      name, build_id);
-		return;
-	}
+		info->incomplete = lt_arena_format(&info->locator->arena, "%s with build id %s", name, build_id);
+return NULL;
+}
+LT_TRY(lt_check_headroom(lt_inflated_size(info->supplement_file.elf)));
 	info->supplement = begin(&info->supplement_file);
 	if (info->supplement)
 		dwarf_setalt(info->dwarf, info->supplement);
 	info->reader.sections.supplement_strings =
 		lt_section_bytes(info->supplement_file.elf, ".debug_str");
+return NULL;
 }
 
 static bool would_block(const char *folder, const char *subfolder, const char *name)
@@ -87,8 +89,8 @@ static Dwarf_Die split_entries(struct debug_info *info, Dwarf_Die *skeleton)
 	    !dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &entries, NULL, NULL, NULL) &&
 	    entries.addr)
 		return entries;
-	lt_trace_note(info->locator->trace,
-		      "inlined calls may be missing: %s is absent or from another build", name);
+	if (!info->incomplete)
+info->incomplete = name;
 	return *skeleton;
 }
 
@@ -136,7 +138,7 @@ struct lt_error *lt_read_debug_info(struct lt_locator *locator, const struct lt_
 		.line_strings = lt_section_bytes(file->elf, ".debug_line_str"),
 		.strings = lt_section_bytes(file->elf, ".debug_str"),
 	};
-	open_supplement(&info, link);
+	LT_TRY(open_supplement(&info, link));
 
 	LT_AUTO_FREE bool *taken = lt_alloc(queries->count, sizeof(*taken));
 	const uint64_t deadline_ns = locator->options->deadline_ns;
@@ -154,6 +156,8 @@ struct lt_error *lt_read_debug_info(struct lt_locator *locator, const struct lt_
 			break;
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			missing -= read_unit(&info, &die, queries, taken);
-	}
-	return NULL;
+}
+if (info.incomplete)
+return lt_error_new("its debug information needs %s, which is absent or of another build", info.incomplete);
+return NULL;
 }

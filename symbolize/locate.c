@@ -239,12 +239,13 @@ static void follow_debug_link(struct search *search, const char *root)
 
 static const char *download(struct lt_locator *locator, const char *build_id)
 {
-	if (!locator->options->debuginfod)
+	if (!locator->options->debuginfod || locator->download_failed)
 		return NULL;
 	LT_AUTO_FREE char *path = NULL;
 	struct lt_error *error = lt_debuginfod_find(build_id, &path);
-	if (error)
-		lt_trace_note(locator->trace, "%s", error->message);
+	locator->download_failed = error != NULL;
+if (error)
+lt_trace_note(locator->trace, "%s", error->message);
 	lt_error_destroy(error);
 	return lt_arena_string(&locator->arena, path);
 }

@@ -9,7 +9,8 @@ struct lt_locator {
 	const struct lt_symbolize_options *options;
 	struct lt_trace *trace; /* takes notes */
 	struct lt_arena arena;
-	bool indexed;
+	bool download_failed; /* a server that is down is not asked again */
+bool indexed;
 	struct lt_map paths_by_build_id; /* of the files in the debug folders */
 };
 

@@ -108,7 +108,8 @@ static void keep_operator(struct shortener *s)
 	const size_t length = operator_length(s->next);
 	if (length) {
 		keep(s, length);
-		s->next += lt_starts_with(s->next, " <");
+		if (lt_starts_with(s->next, " <")) /* as in "operator< <int>" */
+			keep(s, 1);
 		return;
 	}
 	/* new, delete, a literal's suffix or the type of a conversion */
@@ -173,6 +174,10 @@ static bool take_parenthesis(struct shortener *s)
 						  " &&",    " &",	 " mutable" };
 	if (lt_starts_with(s->next, anonymous)) {
 		keep(s, strlen(anonymous));
+		return true;
+	}
+	if (s->end > s->name && s->end[-1] == '.') { /* Go's receiver: sync.(*Mutex).Lock */
+		keep(s, strcspn(s->next, ")"));
 		return true;
 	}
 	if (s->end == s->name) { /* the name lies inside its return type: void (*name())(int) */

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbolize/debug_info.h"
+#include "symbolize/sharing.h"
 #include "symbolize/names.h"
 #include "symbolize/sections.h"
 #include "symbolize/symbol_table.h"
@@ -184,10 +184,10 @@ static void find_lines(struct symbolizer *symbolizer, struct build *build)
 		return;
 	struct lt_error *error = out_of_time(symbolizer)
 					 ? lt_error_new("time ran out")
-					 : lt_read_debug_info(&symbolizer->locator, file,
+					 : lt_read_debug_info_in_turn(&symbolizer->locator, file,
 							      files->dwarf_path, &wanted);
 	if (error)
-		lt_trace_note(symbolizer->trace, "lines are missing for %s: %s", path_of(build),
+		lt_trace_note(symbolizer->trace, "some lines are missing for %s: %s", path_of(build),
 			      error->message);
 	lt_error_destroy(error);
 }

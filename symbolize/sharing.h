@@ -1,0 +1,18 @@
+/*
+ * The ranks of a job dump at the same moment and want the same lines. One reporter reads a debug
+ * file and leaves its answers, a few KiB, in a private folder on the node; the others wait for them.
+ */
+#pragma once
+
+#include "symbolize/locate.h"
+#include "symbolize/query.h"
+
+/* The bytes of the file "locks" in that folder. Each debug file has one further on. */
+enum {
+	LT_INFLATION_SLOTS = 2
+};
+
+/** As lt_read_debug_info, taking turns where the work is dear. It may empty the list. */
+struct lt_error *lt_read_debug_info_in_turn(struct lt_locator *locator,
+					    const struct lt_elf_file *file, const char *path,
+					    lt_queries *queries);

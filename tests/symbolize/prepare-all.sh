@@ -1,0 +1,3 @@
+#!/bin/bash
+set -euo pipefail
+gfortran -g -J "$OUT" -o "$OUT/fortran" tests/symbolize/sources/waves.f90
