@@ -1,38 +1,67 @@
 /* The comparison with llvm-symbolizer. Each difference that it lets pass is explained here. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/elf_file.h"
 #include "base/text.h"
 #include "symbolize/names.h"
 #include "tests/symbolize/lookup.h"
 
-static bool is_alias(const char *path, const char *name, const char *other)
+struct symbol {
+	uint64_t start, size;
+	const char *name;
+};
+
+/* By nm, as a third opinion. */
+static LT_VECTOR(struct symbol) symbols;
+
+static void load_symbols(const struct lt_module *module)
 {
-	const char *count = shell(
-		"id=$(readelf -n %s | sed -n 's|.*Build ID: \\(..\\)|\\1/|p'); "
-		"nm %s /usr/lib/debug/.build-id/$id.debug 2>/dev/null | sed 's/@.*//' | sort -u | "
-		"awk '$3 == \"%s\" { a[$1] } $3 == \"%s\" { b[$1] } END { for (i in a) n += i in b; print n + 0 }'",
-		path, path, name, other);
-	return *count != '0';
+	const char *debug = text_of("/usr/lib/debug/.build-id/%.2s/%s.debug", module->build_id,
+				    module->build_id + 2);
+	char *rest = text_of("%s", shell("nm -P --defined-only %s",
+					 access(debug, F_OK) ? module->path : debug));
+	memset(&symbols, 0, sizeof(symbols));
+	for (char *line; (line = lt_next_line(&rest));) {
+		char *numbers = strchr(line, ' ') + 3;
+		const uint64_t start = strtoull(numbers, &numbers, 16);
+		const struct symbol symbol = { start, strtoull(numbers, NULL, 16), line };
+		line[strcspn(line, "@ ")] = '\0';
+		LT_APPEND(test_arena(), &symbols, symbol);
+	}
 }
 
-static bool same_function(const char *path, const struct lt_location *ours, char *theirs,
+/* NULL stands for any name. */
+static bool symbol_covers(const char *name, uint64_t address)
+{
+	LT_EACH(symbol, &symbols)
+		if (address - symbol->start < symbol->size && (!name || !strcmp(name, symbol->name)))
+			return true;
+	return false;
+}
+
+static bool same_function(const struct lt_location *ours, char *theirs, uint64_t address,
 			  bool outermost)
 {
-	if (!ours->function)
-		return !strcmp(theirs, "??");
 	const struct lt_location named = lt_name_function(test_arena(), theirs);
-	if (!strcmp(ours->function, named.function))
-		return true;
-	/* It takes the outermost name from the symbol table, with a clone's suffix or a version. */
-	if (outermost && !strcmp(ours->name, named.name))
+	if (lt_same_string(ours->function, named.function))
 		return true;
 	/* It does not qualify a function that has no linkage name. */
-	if (!lt_is_mangled(theirs) && lt_ends_with(ours->function, text_of("::%s", theirs)))
+	if (ours->function && !lt_is_mangled(theirs) &&
+	    lt_ends_with(ours->function, text_of("::%s", theirs)))
 		return true;
-	/* Among several symbols for one address it takes any. */
+	if (!outermost)
+		return false;
+	/* It takes the outermost name from the symbol table, with a clone's suffix or a version. */
+	if (lt_same_string(ours->name, named.name))
+		return true;
+	/* It gives the padding after a function to any label before it. */
+	if (!symbol_covers(NULL, address))
+		return true;
+	/* Among several symbols for the same code it takes any. */
 	theirs[strcspn(theirs, "@")] = '\0';
-	return outermost && is_alias(path, ours->function, theirs);
+	return ours->function && symbol_covers(ours->function, address) &&
+	       symbol_covers(theirs, address);
 }
 
 /* It leaves "./" in paths, and puts a relative build folder in twice. */
@@ -52,17 +81,17 @@ static bool same_place(const struct lt_location *ours, char *theirs)
 	return lt_ends_with(theirs, ours->file + (lt_starts_with(ours->file, "./") ? 2 : 0));
 }
 
-static bool same_frame(const char *path, const struct lt_frame *frame, char *theirs)
+static bool same_frame(const struct lt_frame *frame, char *theirs)
 {
-	/* It gives the padding after a function, and code that has only a label, to the symbol before. */
+	const uint64_t address = lt_frame_lookup_offset(frame);
 	if (!frame->locations.count)
-		return count_lines(theirs) == 1 && lt_ends_with(theirs, ":0:0");
+		return !symbol_covers(NULL, address) && lt_ends_with(theirs, ":0:0");
 	if (frame->locations.count != (count_lines(theirs) + 1) / 2)
 		return false;
 	for (size_t i = 0; i < frame->locations.count; i++) {
 		const struct lt_location *ours = &frame->locations.items[i];
 		char *function = lt_next_line(&theirs), *place = lt_next_line(&theirs);
-		if (!same_function(path, ours, function, i + 1 == frame->locations.count) ||
+		if (!same_function(ours, function, address, i + 1 == frame->locations.count) ||
 		    !same_place(ours, place))
 			return false;
 	}
@@ -79,6 +108,7 @@ size_t compare_with_llvm(const struct lt_trace *trace, const struct lt_module *m
 	fclose(addresses);
 	char *rest = text_of("%s", shell("DEBUGINFOD_URLS= llvm-symbolizer --no-demangle -e %s < %s",
 					 module->path, scratch("addresses")));
+	load_symbols(module);
 	size_t with_lines = 0;
 	LT_EACH(each, &trace->frames) {
 		const struct lt_frame *frame = *each;
@@ -87,7 +117,7 @@ size_t compare_with_llvm(const struct lt_trace *trace, const struct lt_module *m
 		char *end = strstr(rest, "\n\n");
 		require(end);
 		*end = '\0';
-		if (!same_frame(module->path, frame, text_of("%s", rest)))
+		if (!same_frame(frame, text_of("%s", rest)))
 			fail_with("%s+0x%" PRIx64 ": we have %s, llvm-symbolizer has\n%s",
 				  module->path, lt_frame_lookup_offset(frame), describe(frame), rest);
 		with_lines += frame->locations.count && frame->locations.items[0].line;

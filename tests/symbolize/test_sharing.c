@@ -87,6 +87,7 @@ static void does_not_inflate_more_than_memory_allows(void **state)
 {
 	const char *app = scratch("app");
 	shell("objcopy --compress-debug-sections=zlib %s %s", subject("gcc-O2"), app);
+struct lt_trace *trace = trace_at_read(app);
 	LT_AUTO(lt_elf_file_close) struct lt_elf_file file = { 0 };
 	GElf_Shdr section;
 	assert_ok(lt_elf_file_open(&file, app));
@@ -95,7 +96,6 @@ static void does_not_inflate_more_than_memory_allows(void **state)
 	const uint64_t claimed = UINT64_C(1) << 50;
 	require(pwrite(fd, &claimed, 8, section.sh_offset + offsetof(Elf64_Chdr, ch_size)) == 8);
 
-	struct lt_trace *trace = trace_at_read(app);
 	assert_string_equal(LOOK_UP(trace, 0), "wait_for_input");
 	assert_contains(notes_of(trace), "MiB are free");
 }
