@@ -50,7 +50,7 @@ bool lt_take_answers(struct lt_arena *arena, struct lt_cursor bytes, lt_queries 
 	while (trial.left && lt_cursor_take(&trial, 8))
 		read_locations(arena, &trial, NULL);
 	if (trial.failed)
-return false;
+		return false;
 
 	LT_AUTO_FREE bool *answered = lt_alloc(queries->count, sizeof(*answered));
 	while (bytes.left) {
@@ -67,5 +67,5 @@ return false;
 		if (!answered[i])
 			queries->items[left++] = queries->items[i];
 	queries->count = left;
-return true;
+	return true;
 }

@@ -20,7 +20,7 @@ struct debug_info {
 	struct lt_elf_file supplement_file;
 	Dwarf *supplement;
 	struct lt_unit_reader reader;
-const char *incomplete; /* the first file that it needs and that is missing */
+	const char *incomplete; /* the first file that it needs and that is missing */
 };
 
 static void debug_info_deinit(struct debug_info *info)
@@ -42,22 +42,23 @@ static struct lt_error *open_supplement(struct debug_info *info, struct lt_curso
 {
 	const char *name = lt_cursor_string(&link);
 	if (!name || link.left > 64)
-return NULL;
+		return NULL;
 	char build_id[2 * 64 + 1] = "";
 	for (size_t i = 0; i < link.left; i++)
 		snprintf(&build_id[2 * i], 3, "%02x", link.next[i]);
 	if (!lt_locate_supplement(info->locator, info->path, name, build_id,
 				  &info->supplement_file)) {
-		info->incomplete = lt_arena_format(&info->locator->arena, "%s with build id %s", name, build_id);
-return NULL;
-}
-LT_TRY(lt_check_headroom(lt_inflated_size(info->supplement_file.elf)));
+		info->incomplete = lt_arena_format(&info->locator->arena, "%s with build id %s",
+						   name, build_id);
+		return NULL;
+	}
+	LT_TRY(lt_check_headroom(lt_inflated_size(info->supplement_file.elf)));
 	info->supplement = begin(&info->supplement_file);
 	if (info->supplement)
 		dwarf_setalt(info->dwarf, info->supplement);
 	info->reader.sections.supplement_strings =
 		lt_section_bytes(info->supplement_file.elf, ".debug_str");
-return NULL;
+	return NULL;
 }
 
 static bool would_block(const char *folder, const char *subfolder, const char *name)
@@ -90,7 +91,7 @@ static Dwarf_Die split_entries(struct debug_info *info, Dwarf_Die *skeleton)
 	    entries.addr)
 		return entries;
 	if (!info->incomplete)
-info->incomplete = name;
+		info->incomplete = name;
 	return *skeleton;
 }
 
@@ -156,8 +157,10 @@ struct lt_error *lt_read_debug_info(struct lt_locator *locator, const struct lt_
 			break;
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			missing -= read_unit(&info, &die, queries, taken);
-}
-if (info.incomplete)
-return lt_error_new("its debug information needs %s, which is absent or of another build", info.incomplete);
-return NULL;
+	}
+	if (info.incomplete)
+		return lt_error_new(
+			"its debug information needs %s, which is absent or of another build",
+			info.incomplete);
+	return NULL;
 }

@@ -244,8 +244,8 @@ static const char *download(struct lt_locator *locator, const char *build_id)
 	LT_AUTO_FREE char *path = NULL;
 	struct lt_error *error = lt_debuginfod_find(build_id, &path);
 	locator->download_failed = error != NULL;
-if (error)
-lt_trace_note(locator->trace, "%s", error->message);
+	if (error)
+		lt_trace_note(locator->trace, "%s", error->message);
 	lt_error_destroy(error);
 	return lt_arena_string(&locator->arena, path);
 }

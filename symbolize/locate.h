@@ -10,7 +10,7 @@ struct lt_locator {
 	struct lt_trace *trace; /* takes notes */
 	struct lt_arena arena;
 	bool download_failed; /* a server that is down is not asked again */
-bool indexed;
+	bool indexed;
 	struct lt_map paths_by_build_id; /* of the files in the debug folders */
 };
 

@@ -163,8 +163,9 @@ struct lt_error *lt_read_debug_info_in_turn(struct lt_locator *locator,
 		shared = open_folder(&turn);
 	}
 	if (shared && !wait_for_turn(&turn, inflates, queries) && inflates)
-		return lt_error_new("other reporters on this node were inflating debug information; "
-				    "`lanetrace show` on the stored report adds them");
+		return lt_error_new(
+			"other reporters on this node were inflating debug information; "
+			"`lanetrace show` on the stored report adds them");
 	if (!queries->count)
 		return NULL;
 	LT_TRY(lt_check_headroom(inflated_bytes));

@@ -1,6 +1,7 @@
 /*
  * The ranks of a job dump at the same moment and want the same lines. One reporter reads a debug
- * file and leaves its answers, a few KiB, in a private folder on the node; the others wait for them.
+ * file and leaves its answers, a few KiB, in a private folder on the node; the others wait for
+ * them.
  */
 #pragma once
 

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbolize/sharing.h"
 #include "symbolize/names.h"
 #include "symbolize/sections.h"
+#include "symbolize/sharing.h"
 #include "symbolize/symbol_table.h"
 
 enum {
@@ -185,10 +185,10 @@ static void find_lines(struct symbolizer *symbolizer, struct build *build)
 	struct lt_error *error = out_of_time(symbolizer)
 					 ? lt_error_new("time ran out")
 					 : lt_read_debug_info_in_turn(&symbolizer->locator, file,
-							      files->dwarf_path, &wanted);
+								      files->dwarf_path, &wanted);
 	if (error)
-		lt_trace_note(symbolizer->trace, "some lines are missing for %s: %s", path_of(build),
-			      error->message);
+		lt_trace_note(symbolizer->trace, "some lines are missing for %s: %s",
+			      path_of(build), error->message);
 	lt_error_destroy(error);
 }
 

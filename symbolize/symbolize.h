@@ -9,8 +9,8 @@ struct lt_symbolize_options {
 	const char *sysroot;   /* or NULL */
 	bool debuginfod;       /* ask the servers in DEBUGINFOD_URLS */
 	uint64_t deadline_ns;  /* 0 for none. Past it, frames keep what they have. */
-/* Where the reporters of a node take turns. NULL for /dev/shm/lanetrace-UID. */
-const char *shared_folder;
+	/* Where the reporters of a node take turns. NULL for /dev/shm/lanetrace-UID. */
+	const char *shared_folder;
 };
 
 /**

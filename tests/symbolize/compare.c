@@ -19,8 +19,8 @@ static void load_symbols(const struct lt_module *module)
 {
 	const char *debug = text_of("/usr/lib/debug/.build-id/%.2s/%s.debug", module->build_id,
 				    module->build_id + 2);
-	char *rest = text_of("%s", shell("nm -P --defined-only %s",
-					 access(debug, F_OK) ? module->path : debug));
+	char *rest = text_of(
+		"%s", shell("nm -P --defined-only %s", access(debug, F_OK) ? module->path : debug));
 	memset(&symbols, 0, sizeof(symbols));
 	for (char *line; (line = lt_next_line(&rest));) {
 		char *numbers = strchr(line, ' ') + 3;
@@ -31,16 +31,17 @@ static void load_symbols(const struct lt_module *module)
 	}
 }
 
-/* NULL stands for any name. */
+/* Whether a symbol with this short name covers the address. NULL stands for any name. */
 static bool symbol_covers(const char *name, uint64_t address)
 {
 	LT_EACH(symbol, &symbols)
-		if (address - symbol->start < symbol->size && (!name || !strcmp(name, symbol->name)))
+		if (address - symbol->start < symbol->size &&
+		    (!name || !strcmp(name, lt_name_function(test_arena(), symbol->name).name)))
 			return true;
 	return false;
 }
 
-static bool same_function(const struct lt_location *ours, char *theirs, uint64_t address,
+static bool same_function(const struct lt_location *ours, const char *theirs, uint64_t address,
 			  bool outermost)
 {
 	const struct lt_location named = lt_name_function(test_arena(), theirs);
@@ -50,18 +51,16 @@ static bool same_function(const struct lt_location *ours, char *theirs, uint64_t
 	if (ours->function && !lt_is_mangled(theirs) &&
 	    lt_ends_with(ours->function, text_of("::%s", theirs)))
 		return true;
+	/* For C it shows the assembler label, which in glibc is __GI_ and one of the aliases. */
 	if (!outermost)
-		return false;
-	/* It takes the outermost name from the symbol table, with a clone's suffix or a version. */
-	if (lt_same_string(ours->name, named.name))
-		return true;
-	/* It gives the padding after a function to any label before it. */
-	if (!symbol_covers(NULL, address))
-		return true;
-	/* Among several symbols for the same code it takes any. */
-	theirs[strcspn(theirs, "@")] = '\0';
-	return ours->function && symbol_covers(ours->function, address) &&
-	       symbol_covers(theirs, address);
+		return ours->function && lt_starts_with(theirs, "__GI_") &&
+		       strstr(theirs, ours->function + strspn(ours->function, "_"));
+	/*
+	 * It takes the outermost name from the nearest symbol: a clone, any alias, a label before
+	 * padding, or after gcc's LTO a label in .debug_info. Then nm decides.
+	 */
+	return lt_same_string(ours->name, named.name) || !symbol_covers(NULL, address) ||
+	       (ours->name && symbol_covers(ours->name, address));
 }
 
 /* It leaves "./" in paths, and puts a relative build folder in twice. */
@@ -106,8 +105,9 @@ size_t compare_with_llvm(const struct lt_trace *trace, const struct lt_module *m
 		if ((*frame)->module == module)
 			fprintf(addresses, "0x%" PRIx64 "\n", lt_frame_lookup_offset(*frame));
 	fclose(addresses);
-	char *rest = text_of("%s", shell("DEBUGINFOD_URLS= llvm-symbolizer --no-demangle -e %s < %s",
-					 module->path, scratch("addresses")));
+	char *rest =
+		text_of("%s", shell("DEBUGINFOD_URLS= llvm-symbolizer --no-demangle -e %s < %s",
+				    module->path, scratch("addresses")));
 	load_symbols(module);
 	size_t with_lines = 0;
 	LT_EACH(each, &trace->frames) {
@@ -119,7 +119,8 @@ size_t compare_with_llvm(const struct lt_trace *trace, const struct lt_module *m
 		*end = '\0';
 		if (!same_frame(frame, text_of("%s", rest)))
 			fail_with("%s+0x%" PRIx64 ": we have %s, llvm-symbolizer has\n%s",
-				  module->path, lt_frame_lookup_offset(frame), describe(frame), rest);
+				  module->path, lt_frame_lookup_offset(frame), describe(frame),
+				  rest);
 		with_lines += frame->locations.count && frame->locations.items[0].line;
 		rest = end + 2;
 	}

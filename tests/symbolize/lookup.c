@@ -73,7 +73,8 @@ const char *notes_of(const struct lt_trace *trace)
 
 struct lt_trace *trace_at_read(const char *scene)
 {
-	const char *call = shell("objdump --disassemble=wait_for_input %s | grep '<read@plt>'", scene);
+	const char *call =
+		shell("objdump --disassemble=wait_for_input %s | grep '<read@plt>'", scene);
 	struct lt_trace *trace = new_trace();
 	add_frame(trace, add_module(trace, scene), strtoull(call, NULL, 16));
 	return trace;

@@ -29,9 +29,13 @@ struct lt_trace *trace_at_read(const char *scene);
 /** Symbolizes a trace and describes its first frame. */
 #define LOOK_UP(trace, ...) look_up(trace, (struct lt_symbolize_options){ __VA_ARGS__ })
 const char *look_up(struct lt_trace *trace, struct lt_symbolize_options options);
-#define FOLDERS(path) { (const char *[]){ path }, 1, 1 }
+#define FOLDERS(path)                          \
+	{                                      \
+		(const char *[]){ path }, 1, 1 \
+	}
 
-/** Fails on the first frame of the module that llvm-symbolizer sees otherwise. Returns their number. */
+/** Fails on the first frame of the module that llvm-symbolizer sees otherwise. Returns their
+ * number. */
 size_t compare_with_llvm(const struct lt_trace *trace, const struct lt_module *module);
 /** The same for addresses spread evenly over the file's code. */
 size_t compare_code_with_llvm(const char *path, size_t address_count);

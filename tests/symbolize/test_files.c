@@ -196,8 +196,8 @@ static const char *near(const char *symbol, uint64_t distance, bool returns)
 {
 	const char *path = subject("neighbours.so");
 	struct lt_trace *trace = new_trace();
-	add_frame(trace, add_module(trace, path), symbol_address(path, symbol) + distance)->returns =
-		returns;
+	add_frame(trace, add_module(trace, path), symbol_address(path, symbol) + distance)
+		->returns = returns;
 	return LOOK_UP(trace, 0);
 }
 

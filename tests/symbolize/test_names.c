@@ -92,7 +92,8 @@ static void shortens_what_gdb_prints(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "main::<lambda(int)>::operator()(int) const", "main::{lambda}::operator()" },
-		{ "std::function<void (int)>::operator()(int) const", "std::function<>::operator()" },
+		{ "std::function<void (int)>::operator()(int) const",
+		  "std::function<>::operator()" },
 		{ "std::__invoke<main()::<lambda()> >", "std::__invoke<>" },
 		{ "const char* ns::name[abi:cxx11]<long>() [clone .cold]", "ns::name<>" },
 		{ "<signal handler called>", "<signal handler called>" },

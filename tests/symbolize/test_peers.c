@@ -4,8 +4,9 @@
 #include "base/text.h"
 #include "tests/symbolize/lookup.h"
 
-static const char *const builds[] = { "gcc-O0",	   "gcc-O2", "gcc-lto",	     "clang-O0",   "clang-O2",
-				      "clang-lto", "mixed",  "dwarf4-fixed", "clang-split" };
+static const char *const builds[] = { "gcc-O0",	  "gcc-O2",	  "gcc-lto",
+				      "clang-O0", "clang-O2",	  "clang-lto",
+				      "mixed",	  "dwarf4-fixed", "clang-split" };
 
 static void agrees_with_llvm_on_every_byte_of_code(void **state)
 {
@@ -39,11 +40,12 @@ static void agrees_with_eu_stack_and_llvm_on_a_live_stack(void **state)
 		const struct lt_stack *stack = trace->threads.items[0].stack;
 		assert_string_equal(addresses_of(stack), addresses_from_eu_stack(job->pid));
 		assert_true(compare_with_llvm(trace, stack->frames.items[1]->module) >= 6);
-		assert_matches(names_of(stack),
-			       "^read < read_one < wait_for_input < mesh::Halo<>::poke < "
-			       "mesh::Halo<>::operator<< < mesh::\\(anonymous namespace\\)::hidden_step < "
-			       "mesh::relax::(\\{lambda(#1)?\\}|\\$_[0-9])::operator\\(\\) < mesh::relax < "
-			       "sorted::.*operator\\(\\) < .* < std::sort<> < sorted < call_back < main < ");
+		assert_matches(
+			names_of(stack),
+			"^read < read_one < wait_for_input < mesh::Halo<>::poke < "
+			"mesh::Halo<>::operator<< < mesh::\\(anonymous namespace\\)::hidden_step < "
+			"mesh::relax::(\\{lambda(#1)?\\}|\\$_[0-9])::operator\\(\\) < mesh::relax < "
+			"sorted::.*operator\\(\\) < .* < std::sort<> < sorted < call_back < main < ");
 		assert_int_equal(finish(job)->exit_code, 0);
 	}
 }

@@ -79,7 +79,8 @@ static void shares_plain_debug_information_only_among_ranks(void **state)
 		struct lt_trace *trace = trace_at_read(app);
 		trace->process.rank.known = ranks;
 		assert_string_equal(LOOK_UP(trace, 0), READ_WITH_LINES);
-		assert_int_equal(count_matches(shell("find %s", scratch("")), ".answers"), ranks > 0);
+		assert_int_equal(count_matches(shell("find %s", scratch("")), ".answers"),
+				 ranks > 0);
 	}
 }
 
@@ -87,7 +88,7 @@ static void does_not_inflate_more_than_memory_allows(void **state)
 {
 	const char *app = scratch("app");
 	shell("objcopy --compress-debug-sections=zlib %s %s", subject("gcc-O2"), app);
-struct lt_trace *trace = trace_at_read(app);
+	struct lt_trace *trace = trace_at_read(app);
 	LT_AUTO(lt_elf_file_close) struct lt_elf_file file = { 0 };
 	GElf_Shdr section;
 	assert_ok(lt_elf_file_open(&file, app));
@@ -111,11 +112,12 @@ static uint64_t headroom_with(const char *commands)
 static void finds_the_tightest_memory_limit(void **state)
 {
 	assert_int_equal(headroom_with("true"), 8192);
-	assert_int_equal(headroom_with("put proc/self/cgroup '0::/job/task\\n' && c=sys/fs/cgroup/job && "
-				       "put $c/task/memory.max 'max\\n' && put $c/memory.max 5000 && "
-				       "put $c/memory.current 4900 && "
-				       "put $c/memory.stat 'anon 1\\ninactive_file 300\\n'"),
-			 400);
+	assert_int_equal(
+		headroom_with("put proc/self/cgroup '0::/job/task\\n' && c=sys/fs/cgroup/job && "
+			      "put $c/task/memory.max 'max\\n' && put $c/memory.max 5000 && "
+			      "put $c/memory.current 4900 && "
+			      "put $c/memory.stat 'anon 1\\ninactive_file 300\\n'"),
+		400);
 	assert_int_equal(headroom_with("put proc/self/cgroup '5:cpu:/x\\n4:memory:/job\\n' && "
 				       "c=sys/fs/cgroup/memory/job && "
 				       "put $c/memory.limit_in_bytes 5000 && "

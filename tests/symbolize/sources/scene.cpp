@@ -1,4 +1,5 @@
-// The shapes of C++ that symbolizers get wrong, on one stack. It prints "ready" and waits for stdin.
+// The shapes of C++ that symbolizers get wrong, on one stack. It prints "ready" and waits for
+// stdin.
 #include <algorithm>
 
 extern "C" int call_back(int (*callback)(int), int value);
@@ -31,16 +32,17 @@ INLINE int hidden_step(int at)
 	Halo<int, 4> halo = { { sink, 2, 3, 4 } };
 	return (halo << at) + 2;
 }
-}
+} // namespace
 
 APART int relax(int at)
 {
-	auto step = [at](int more) __attribute__((always_inline)) {
+	auto step = [at](int more) __attribute__((always_inline))
+	{
 		return hidden_step(at + more) + 3;
 	};
 	return step(sink) + 4;
 }
-}
+} // namespace mesh
 
 APART static int sorted(int value)
 {
