@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/gpu/gpu.h"
 #include "report/job/views.h"
 #include "report/markdown.h"
 #include "report/text.h"
@@ -42,6 +43,7 @@ static void write_folded(struct lt_printer *printer, const struct lt_trace *trac
 	}
 	LT_EACH(line, &lines)
 		fprintf(printer->out, "%s %zu\n", (*line)->names, (*line)->count);
+	lt_gpu_print_folded(printer, trace);
 }
 
 void lt_report_write(FILE *out, const struct lt_trace *trace, const struct lt_view *view)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/findings.h"
+#include "report/gpu/gpu.h"
 #include "report/groups.h"
 #include "report/source.h"
 #include "report/verdict.h"
@@ -86,6 +87,8 @@ static void print_fingerprint(struct lt_printer *printer, const struct lt_trace 
 void lt_print_stacks(struct lt_printer *printer, const struct lt_trace *trace)
 {
 	const lt_groups groups = lt_group_threads(printer, trace);
+	if (!groups.count || !groups.items[0]->at_fault)
+		lt_gpu_print(printer, trace, false);
 	LT_EACH(group, &groups) {
 		lt_print_newline(printer);
 		lt_print_group_heading(printer, trace, *group);
@@ -95,12 +98,15 @@ void lt_print_stacks(struct lt_printer *printer, const struct lt_trace *trace)
 		if (printer->view->source &&
 		    (group == groups.items || (*group)->urgency == LT_ROLE_DEADLOCKED))
 			lt_print_source(printer, (*group)->threads.items[0]->stack);
+		if (group == groups.items && (*group)->at_fault)
+			lt_gpu_print(printer, trace, false);
 	}
 }
 
 void lt_print_footer(struct lt_printer *printer, const struct lt_trace *trace)
 {
 	lt_print_notes(printer, trace);
+	lt_gpu_print_devices(printer, trace);
 	print_method(printer, trace);
 	print_fingerprint(printer, trace);
 }
@@ -130,6 +136,7 @@ void lt_report_brief(FILE *out, const struct lt_trace *trace, const struct lt_vi
 		if (thread->stack)
 			lt_print_stack(&printer, thread->stack, 2, BRIEF_STACK_LINES);
 	}
+	lt_gpu_print(&printer, trace, true);
 	lt_print_newline(&printer);
 	print_some_notes(&printer, trace, BRIEF_NOTES);
 	print_fingerprint(&printer, trace);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/findings.h"
+#include "report/gpu/gpu.h"
 #include "report/runtime.h"
 #include "trace/recorder.h"
 #include "trace/signal_name.h"
@@ -130,6 +131,7 @@ struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *t
 		verdict.what = event->signal ? lt_signal_name(arena, event->signal) : "crash";
 		lt_explain_signal(&verdict, trace, lt_event_thread(trace));
 	}
+	lt_gpu_explain(&verdict, trace);
 	const bool failed = verdict.what;
 	lt_explain_hangs(&verdict, &graph);
 	if (!failed) {

@@ -3,9 +3,9 @@
 
 #define FIELD(...) LT_FIELD(struct lt_gpu_device, __VA_ARGS__)
 static const struct lt_schema device_schema = LT_SCHEMA(
-	struct lt_gpu_device, NULL, FIELD(gpu_id, LT_UINT32), FIELD(architecture, LT_STRING),
-	FIELD(pci, LT_STRING), FIELD(compute_units, LT_UINT32), FIELD(memory_bytes, LT_UINT64),
-	FIELD(used_bytes, LT_UINT64));
+	struct lt_gpu_device, NULL, FIELD(gpu_id, LT_UINT32), FIELD(node, LT_UINT32),
+	FIELD(architecture, LT_STRING), FIELD(pci, LT_STRING), FIELD(compute_units, LT_UINT32),
+	FIELD(memory_bytes, LT_UINT64), FIELD(used_bytes, LT_UINT64));
 #undef FIELD
 
 #define FIELD(...) LT_FIELD(struct lt_gpu_library, __VA_ARGS__)
@@ -79,7 +79,8 @@ static const struct lt_schema dispatch_schema = LT_SCHEMA(
 	FIELD(workgroup_size, LT_UINT32, .length = 3, .max = LT_MAX_WORKGROUP_ITEMS),
 	FIELD(arguments, LT_OBJECT, .vector = true, .max = 4096, .schema = &argument_schema),
 	FIELD(groups, LT_OBJECT, .vector = true, .max = LT_MAX_WAVES, .schema = &group_schema),
-	FIELD(from_queue, LT_BOOL), FIELD(packets_behind, LT_UINT64));
+	FIELD(launch, LT_POINTER, .schema = &lt_launch_match_schema), FIELD(from_queue, LT_BOOL),
+	FIELD(packets_behind, LT_UINT64));
 #undef FIELD
 
 /* A few bytes can name very many waves. */
@@ -116,6 +117,14 @@ const struct lt_gpu_device *lt_gpu_device(const struct lt_gpu *gpu, uint32_t gpu
 {
 	LT_EACH(device, &gpu->devices)
 		if (device->gpu_id == gpu_id)
+			return device;
+	return NULL;
+}
+
+const struct lt_gpu_device *lt_gpu_device_at_node(const struct lt_gpu *gpu, uint32_t node)
+{
+	LT_EACH(device, &gpu->devices)
+		if (device->node == node)
 			return device;
 	return NULL;
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "trace/recorder.h"
 #include "trace/schema.h"
 #include "trace/trace.h"
 
@@ -17,6 +18,7 @@ enum {
 
 struct lt_gpu_device {
 	uint32_t gpu_id;	  /* the driver's */
+	uint32_t node;		  /* in its topology, as ROCr's messages name it */
 	const char *architecture; /* "gfx90a" */
 	const char *pci;	  /* "0000:c1:00.0" */
 	uint32_t compute_units;
@@ -118,6 +120,7 @@ struct lt_dispatch {
 	uint32_t workgroup_size[3];
 	LT_VECTOR(struct lt_kernel_argument) arguments;
 	LT_VECTOR(struct lt_wave_group) groups;
+	struct lt_launch_match *launch; /* NULL if the flight recorder has none like it */
 
 	/* It is the oldest unfinished kernel of an AQL queue, and its waves were not read. */
 	bool from_queue;
@@ -194,8 +197,9 @@ struct lt_wave_totals lt_wave_group_totals(const struct lt_dispatch *dispatch,
 /** The first group that a fault stopped, or NULL. Takes a NULL gpu and a NULL dispatch_ret. */
 const struct lt_wave_group *lt_gpu_faulted_group(const struct lt_gpu *gpu,
 						 const struct lt_dispatch **dispatch_ret);
-/** NULL if there is none. */
+/** These return NULL if there is none. */
 const struct lt_gpu_device *lt_gpu_device(const struct lt_gpu *gpu, uint32_t gpu_id);
+const struct lt_gpu_device *lt_gpu_device_at_node(const struct lt_gpu *gpu, uint32_t node);
 
 struct lt_gpu_text {
 	char text[LT_GPU_TEXT_BYTES];

@@ -36,8 +36,7 @@ static void follow_group(struct lt_map *histories, struct lt_arena *arena,
 			 const struct lt_dispatch *dispatch, struct lt_wave_group *group,
 			 bool first, bool last)
 {
-	LT_EACH_WAVE(walk, dispatch, group)
-	{
+	LT_EACH_WAVE(walk, dispatch, group) {
 		const struct identity identity = identity_of(&walk);
 		struct history *history = lt_map_find(histories, &identity, sizeof(identity));
 		if (first) {

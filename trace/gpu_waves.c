@@ -152,8 +152,7 @@ struct lt_wave_totals lt_wave_group_totals(const struct lt_dispatch *dispatch,
 					   const struct lt_wave_group *group)
 {
 	struct lt_wave_totals totals = { 0 };
-	LT_EACH_WAVE(walk, dispatch, group)
-	{
+	LT_EACH_WAVE(walk, dispatch, group) {
 		const struct lt_lanes lanes = lt_wave_lanes(&walk);
 		totals.waves++;
 		totals.divergent += lanes.in[LT_LANE_INACTIVE] != 0;

@@ -1,0 +1,139 @@
+#include "capture/gpu/devices.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/gpu/code.h"
+#include "trace/gpu.h"
+
+enum {
+	MAX_SYSFS_BYTES = 16384,
+	MAX_NODES = 1024,
+	MAX_BANKS = 16,
+};
+
+/* Empty if it cannot be read, as are the GPUs that a container or a batch system keeps from us. */
+static const char *read_sysfs(struct lt_arena *arena, const char *folder, const char *name)
+{
+	char *text = lt_arena_alloc(arena, MAX_SYSFS_BYTES + 1, 1);
+	LT_AUTO_FCLOSE FILE *file = fopen(lt_arena_format(arena, "%s/%s", folder, name), "re");
+	return file && fread(text, 1, MAX_SYSFS_BYTES, file) ? text : "";
+}
+
+/* From lines of "key decimal"; 0 if absent. */
+static uint64_t property(const char *text, const char *key)
+{
+	for (const char *line = text; *line; line = strchrnul(line, '\n'), line += *line != 0)
+		if (lt_starts_with(line, key) && line[strlen(key)] == ' ')
+			return strtoull(line + strlen(key), NULL, 10);
+	return 0;
+}
+
+static uint64_t memory_of(struct lt_arena *scratch, const char *node, uint64_t banks)
+{
+	uint64_t bytes = 0;
+	for (uint64_t i = 0; i < LT_MIN(banks, MAX_BANKS); i++)
+		bytes += property(
+			read_sysfs(scratch, node,
+				   lt_arena_format(scratch, "mem_banks/%" PRIu64 "/properties", i)),
+			"size_in_bytes");
+	return bytes;
+}
+
+static void add_device(struct lt_trace *trace, const char *sysfs, pid_t pid, int number)
+{
+	LT_AUTO(lt_arena_deinit) struct lt_arena scratch = { 0 };
+	const char *node = lt_arena_format(&scratch, "%s/topology/nodes/%d", sysfs, number);
+	const uint32_t gpu_id = (uint32_t)strtoul(read_sysfs(&scratch, node, "gpu_id"), NULL, 10);
+	const char *text = gpu_id ? read_sysfs(&scratch, node, "properties") : "";
+	if (!*text)
+		return;
+	const uint32_t version = (uint32_t)property(text, "gfx_target_version");
+	const uint32_t location = (uint32_t)property(text, "location_id");
+	const char *used = lt_arena_format(&scratch, "proc/%d/vram_%" PRIu32, pid, gpu_id);
+	struct lt_gpu_device device = {
+		.gpu_id = gpu_id,
+		.node = (uint32_t)number,
+		.pci = lt_arena_format(&trace->arena, "%04" PRIx64 ":%02x:%02x.%x",
+				       property(text, "domain"), location >> 8 & 0xff,
+				       location >> 3 & 0x1f, location & 7),
+		.compute_units = (uint32_t)(property(text, "simd_count") /
+					    LT_MAX(property(text, "simd_per_cu"), 1)),
+		.memory_bytes = memory_of(&scratch, node, property(text, "mem_banks_count")),
+		.used_bytes = strtoull(read_sysfs(&scratch, sysfs, used), NULL, 10),
+	};
+	if (version)
+		device.architecture = lt_arena_format(&trace->arena, "gfx%u%x%x", version / 10000,
+						      version / 100 % 100, version % 100);
+	LT_APPEND(&trace->arena, &lt_trace_gpu(trace)->devices, device);
+}
+
+void lt_gpu_read_devices(struct lt_trace *trace, const char *sysfs, pid_t pid)
+{
+	LT_AUTO_FREE char *path = lt_format("%s/topology/nodes", sysfs);
+	DIR *nodes = opendir(path);
+	if (!nodes)
+		return;
+	int count = 0;
+	for (const struct dirent *entry; count < MAX_NODES && (entry = readdir(nodes));)
+		count += entry->d_name[0] != '.';
+	closedir(nodes);
+	for (int number = 0; number < count; number++)
+		add_device(trace, sysfs, pid, number);
+}
+
+/* AMD's packages keep the release's number beside the lib folder. */
+static void add_release(struct lt_target *target, const char *rocr_path)
+{
+	const char *folder_end = strrchr(rocr_path, '/');
+	const char *root_end =
+		folder_end ? memrchr(rocr_path, '/', (size_t)(folder_end - rocr_path)) : NULL;
+	if (!root_end || target->proc_fd < 0)
+		return;
+	struct lt_arena *arena = &target->trace->arena;
+	const char *root = lt_arena_copy(arena, rocr_path, (size_t)(root_end - rocr_path));
+	LT_AUTO_FREE char *path = lt_format("root%s/.info/version", root);
+	LT_AUTO_FREE char *text = NULL;
+	lt_error_destroy(lt_read_file_at(target->proc_fd, path, 256, &text, NULL));
+	const size_t length = text ? strspn(text, "0123456789.-") : 0;
+	if (length)
+		LT_APPEND(arena, &lt_trace_gpu(target->trace)->libraries,
+			  (struct lt_gpu_library){ "ROCm", lt_arena_copy(arena, text, length),
+						   root });
+}
+
+void lt_gpu_read_libraries(struct lt_target *target)
+{
+	static const struct {
+		const char *file, *name;
+	} known[] = {
+		{ "libamdhip64", "HIP" },	 { "libhsa-runtime64", "ROCr" },
+		{ "librccl", "RCCL" },		 { "librocblas", "rocBLAS" },
+		{ "libhipblaslt", "hipBLASLt" }, { "libMIOpen", "MIOpen" },
+		{ "librocfft", "rocFFT" },	 { "librocsolver", "rocSOLVER" },
+		{ "librocsparse", "rocSPARSE" }, { "librocm-debug-agent", "debug agent" },
+	};
+	const struct lt_image *rocr = lt_target_image_named(target, LT_ROCR_GLOB);
+	if (rocr)
+		add_release(target, rocr->module.path);
+	/* Every copy: two of one library, such as a wheel's and the site's, are a fault to see. */
+	struct lt_arena *arena = &target->trace->arena;
+	for (size_t i = 0; i < LT_COUNT(known); i++) {
+		LT_EACH(image, &target->images) {
+			const char *path = (*image)->module.path, *file = lt_base_name(path);
+			const size_t length = strlen(known[i].file);
+			if (!lt_starts_with(file, known[i].file) ||
+			    (file[length] != '.' && file[length] != '-'))
+				continue;
+			const char *version = strstr(file, ".so.");
+			LT_APPEND(arena, &lt_trace_gpu(target->trace)->libraries,
+				  (struct lt_gpu_library){
+					  known[i].name,
+					  version ? lt_arena_string(arena, version + 4) : NULL,
+					  lt_arena_string(arena, path) });
+		}
+	}
+}

@@ -1,0 +1,11 @@
+/* What a ticket must say of the hardware and the software. */
+#pragma once
+
+#include "capture/target.h"
+
+#define LT_KFD_SYSFS "/sys/devices/virtual/kfd/kfd"
+
+/** The GPUs that the driver shows under `sysfs`, with what the process has of their memory. */
+void lt_gpu_read_devices(struct lt_trace *trace, const char *sysfs, pid_t pid);
+/** The ROCm libraries among the target's images. */
+void lt_gpu_read_libraries(struct lt_target *target);

@@ -1,0 +1,23 @@
+/* Choosing lanes: by ids such as "1-6.2-4", and by conditions such as "lane < 4 && group.x == 2".
+ */
+#pragma once
+
+#include "base/error.h"
+#include "trace/gpu.h"
+
+struct lt_lane_id_range {
+	uint32_t first_wave, last_wave;
+	uint32_t first_lane, last_lane;
+};
+
+/** WAVES or WAVES.LANES, where each is a number, a range or "*". */
+struct lt_error *lt_parse_lane_id(const char *text, struct lt_lane_id_range *ret);
+
+struct lt_lane_condition;
+
+/** *ret lives in the arena. The error names the column. */
+struct lt_error *lt_parse_lane_condition(struct lt_arena *arena, const char *text,
+					 const struct lt_lane_condition **ret);
+/** A comparison with a coordinate that the lane does not have, or that is unknown, is false. */
+bool lt_lane_condition_holds(const struct lt_lane_condition *condition,
+			     const struct lt_wave_walk *walk, uint32_t lane);
