@@ -9,7 +9,6 @@
 
 enum {
 	MAX_NEEDED_LIBRARIES = 8,
-	CLIENT_PROCESS_INFO_OS_PID = 1,
 };
 
 /* The log callback is given no argument of ours. */
@@ -30,7 +29,7 @@ static int get_os_pid(void *client, pid_t *ret)
 
 static int get_process_info(void *client, int query, size_t size, void *ret)
 {
-	return query == CLIENT_PROCESS_INFO_OS_PID && size == sizeof(pid_t)
+	return query == LT_DBGAPI_CLIENT_PROCESS_INFO_OS_PID && size == sizeof(pid_t)
 		       ? get_os_pid(client, ret)
 		       : LT_DBGAPI_STATUS_ERROR_NOT_AVAILABLE;
 }
