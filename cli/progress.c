@@ -10,23 +10,37 @@ enum {
 	INTERVAL_MS = 250
 };
 
-static uint64_t next_ns;
-static bool shown;
+static struct {
+	const char *what;
+	size_t done, total;
+	uint64_t next_ns;
+	bool shown;
+} progress;
 
 void lt_progress_show(const char *what, size_t done, size_t total)
 {
-	if (lt_ms_until(next_ns))
+	progress.what = what;
+	progress.done = done;
+	progress.total = total;
+	lt_progress_repeat();
+}
+
+void lt_progress_repeat(void)
+{
+	if (!progress.what || lt_ms_until(progress.next_ns))
 		return;
-	if (next_ns && isatty(STDERR_FILENO)) {
-		fprintf(stderr, "\r\033[Klanetrace: %zu of %zu %s", done, total, what);
-		shown = true;
+	if (progress.next_ns && isatty(STDERR_FILENO)) {
+		fprintf(stderr, "\r\033[Klanetrace: %zu of %zu %s", progress.done, progress.total,
+			progress.what);
+		progress.shown = true;
 	}
-	next_ns = lt_deadline_in_ms(INTERVAL_MS);
+	progress.next_ns = lt_deadline_in_ms(INTERVAL_MS);
 }
 
 void lt_progress_clear(void)
 {
-	if (shown)
+	if (progress.shown)
 		fputs("\r\033[K", stderr);
-	shown = false;
+	progress.shown = false;
+	progress.what = NULL;
 }

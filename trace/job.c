@@ -38,7 +38,7 @@ static const struct lt_schema moment_schema = LT_SCHEMA(
 	FIELD(threads, LT_OBJECT, .vector = true, .max = LT_MAX_THREADS,
 	      .schema = &thread_count_schema),
 	FIELD(waves, LT_OBJECT, .vector = true, .max = LT_MAX_WAVES, .schema = &wave_count_schema),
-	FIELD(notes, LT_STRING, .vector = true));
+	FIELD(findings, LT_STRING, .vector = true), FIELD(notes, LT_STRING, .vector = true));
 #undef FIELD
 
 #define FIELD(...) LT_FIELD(struct lt_failure, __VA_ARGS__)

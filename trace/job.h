@@ -53,13 +53,14 @@ struct lt_wave_count {
 struct lt_moment {
 	LT_VECTOR(struct lt_thread_count) threads;
 	LT_VECTOR(struct lt_wave_count) waves;
+	lt_strings findings; /* deadlocks and the like */
 	lt_strings notes;
 };
 
 struct lt_failure {
 	const char *cause; /* "SIGSEGV: write to 0x10 (null pointer + 16)" */
 	const char *fingerprint;
-	bool survivable; /* a HIP error, which the process may have handled */
+	bool survivable; /* a HIP error, or a fault that the job's own handler is dealing with */
 };
 
 struct lt_member_report {

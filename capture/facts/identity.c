@@ -14,9 +14,9 @@ void lt_identity_read(struct lt_target *target)
 	*rank = lt_rank_from_environment(&trace->arena, &target->environment);
 
 	/* Only a live process has ancestors to ask. */
+	const pid_t pid = target->request ? target->request->proc_pid : target->pid;
 	struct lt_local_process live;
-	if (rank->known && target->pid &&
-	    lt_local_process_read(&target->arena, target->pid, &live) &&
+	if (rank->known && pid && lt_local_process_read(&target->arena, pid, &live) &&
 	    lt_same_string(live.rank.launcher, rank->launcher)) {
 		rank->child = live.rank.child;
 		rank->job_id = lt_arena_string(&trace->arena, live.rank.job_id);

@@ -98,16 +98,20 @@ static bool is_wrapper(pid_t pid)
 	return readlink(link, path, sizeof(path) - 1) > 0 && lt_is_wrapper_program(path);
 }
 
-static bool is_same_rank(const struct lt_rank *a, const struct lt_rank *b)
+bool lt_is_same_job(const struct lt_rank *a, const struct lt_rank *b)
 {
-	return a->known && b->known && a->rank == b->rank &&
-	       lt_same_string(a->launcher, b->launcher) && lt_same_string(a->job_id, b->job_id);
+	return a->known && b->known && lt_same_string(a->launcher, b->launcher) &&
+	       lt_same_string(a->job_id, b->job_id);
 }
 
-/* Hydra names no job in the environment, but all proxies of one call back to the same port. */
-static const char *hydra_job_id(struct lt_arena *arena, pid_t proxy)
+lt_strings lt_local_process_arguments(struct lt_arena *arena, pid_t pid)
 {
-	const lt_strings arguments = read_proc_strings(arena, proxy, "cmdline");
+	return read_proc_strings(arena, pid, "cmdline");
+}
+
+const char *lt_hydra_job_id(struct lt_arena *arena, pid_t proxy)
+{
+	const lt_strings arguments = lt_local_process_arguments(arena, proxy);
 	for (size_t i = 1; i + 1 < arguments.count; i++)
 		if (!strcmp(arguments.items[i], "--control-port"))
 			return arguments.items[i + 1];
@@ -127,7 +131,7 @@ static void read_ancestry(struct lt_arena *arena, struct lt_local_process *proce
 		const lt_strings environment =
 			read_proc_strings(&scratch, process->starter, "environ");
 		const struct lt_rank rank = lt_rank_from_environment(&scratch, &environment);
-		if (!is_same_rank(&rank, &process->rank))
+		if (!lt_is_same_job(&rank, &process->rank) || rank.rank != process->rank.rank)
 			break;
 		if (!is_wrapper(process->starter)) {
 			below_program = true;
@@ -137,7 +141,7 @@ static void read_ancestry(struct lt_arena *arena, struct lt_local_process *proce
 	}
 	process->rank.child = below_mpi || (below_program && !uses_mpi(process->pid));
 	if (!strcmp(process->rank.launcher, "hydra"))
-		process->rank.job_id = hydra_job_id(arena, process->starter);
+		process->rank.job_id = lt_hydra_job_id(arena, process->starter);
 }
 
 bool lt_local_process_read(struct lt_arena *arena, pid_t pid, struct lt_local_process *ret)

@@ -20,8 +20,13 @@ const char *lt_environment_value(const lt_strings *environment, const char *name
 /** What the variables alone say. */
 struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings *environment);
 
+bool lt_is_same_job(const struct lt_rank *a, const struct lt_rank *b);
+
 /** False if the process is gone. Reads its ancestors to tell a rank from its child. */
 bool lt_local_process_read(struct lt_arena *arena, pid_t pid, struct lt_local_process *ret);
+lt_strings lt_local_process_arguments(struct lt_arena *arena, pid_t pid);
+/** Hydra names no job in the environment, but its proxies all call back to one port. Or NULL. */
+const char *lt_hydra_job_id(struct lt_arena *arena, pid_t proxy);
 /** Whether the process has mapped a file whose name matches the glob. */
 bool lt_local_process_has_loaded(pid_t pid, const char *glob);
 

@@ -26,10 +26,10 @@ struct reach {
 static void print_attribute(struct graph *graph, const char *name, const char *text, bool record)
 {
 	FILE *out = graph->printer->out;
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	lt_print_text(lt_buffer_open(&buffer), text ? text : "(null)");
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	lt_print_text(lt_stream_open(&buffer), text ? text : "(null)");
 	fprintf(out, "%s=\"", name);
-	for (const char *next = lt_buffer_text(&buffer); *next; next++) {
+	for (const char *next = lt_stream_text(&buffer); *next; next++) {
 		if (strchr(record ? "\"\\{}|<>" : "\"\\", *next))
 			fputc('\\', out);
 		if (*next == '&')

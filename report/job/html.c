@@ -17,9 +17,9 @@ enum {
 
 static void print_escaped(FILE *out, const char *text)
 {
-	LT_AUTO(lt_buffer_deinit) struct lt_buffer buffer;
-	lt_print_text(lt_buffer_open(&buffer), text);
-	for (const char *next = lt_buffer_text(&buffer); *next; next++) {
+	LT_AUTO(lt_stream_deinit) struct lt_stream buffer;
+	lt_print_text(lt_stream_open(&buffer), text);
+	for (const char *next = lt_stream_text(&buffer); *next; next++) {
 		if (strchr("&<>\"'", *next))
 			fprintf(out, "&#%d;", *next);
 		else
@@ -83,7 +83,7 @@ static void print_mask(struct lt_printer *page, const struct lt_mask_count *mask
 			state, lane * LANE_PIXELS, LANE_PIXELS - 1);
 	}
 	fputs("</svg> ", page->out);
-	print_element(page->out, "span", NULL, lt_mask_text(&page->arena, mask));
+	print_element(page->out, "span", NULL, lt_lane_mask_text(&page->arena, mask));
 	fputs("</div>\n", page->out);
 }
 

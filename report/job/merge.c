@@ -186,7 +186,7 @@ static uint64_t pool_moment(struct lt_stack_pool *pool, struct lt_moment *moment
 	}
 	moment->threads.count = kept;
 
-	uint64_t key = hash_strings(0, &moment->notes);
+	uint64_t key = hash_strings(hash_strings(0, &moment->findings) + 1, &moment->notes);
 	LT_EACH(threads, &moment->threads)
 		key = HASH_NUMBERS(key, threads_key(pool, threads), threads->count);
 	LT_EACH(waves, &moment->waves) {
@@ -219,6 +219,7 @@ static struct shared *add_moment(struct lt_merge *merge, struct lt_arena *scratc
 	struct shared *entry;
 	if (find_shared(merge, &merge->moments, pool_moment(&merge->pool, &pooled), &entry)) {
 		entry->moment = copy_moment(&merge->result->arena, pooled);
+		entry->moment.findings = keep_strings(merge, &given->findings);
 		entry->moment.notes = keep_strings(merge, &given->notes);
 		LT_EACH(waves, &entry->moment.waves)
 			waves->stop = keep_string(merge, waves->stop);

@@ -1,12 +1,8 @@
 #include "report/job/single.h"
 
+#include "report/groups.h"
+#include "report/verdict.h"
 #include "trace/gpu.h"
-#include "trace/signal_name.h"
-
-static bool is_failure(enum lt_event_kind kind)
-{
-	return kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR || kind == LT_EVENT_GPU_FAULT;
-}
 
 /* A debugger's text may not give the pid; its threads are then numbered from the main one. */
 static int32_t main_tid(const struct lt_trace *trace)
@@ -24,14 +20,13 @@ static void count_threads(struct lt_arena *arena, const struct lt_trace *trace,
 			  struct lt_moment *moment)
 {
 	const int32_t main = main_tid(trace);
-	const bool thread_failed =
-		trace->event.kind == LT_EVENT_CRASH || trace->event.kind == LT_EVENT_HIP_ERROR;
+	const struct lt_thread *at_fault = lt_thread_at_fault(trace);
 	LT_EACH(thread, &trace->threads) {
 		const struct lt_thread_count one = {
 			.stack = thread->stack,
 			.count = 1,
 			.main = thread->tid == main,
-			.failed = thread_failed && thread->tid == trace->event.tid,
+			.failed = thread == at_fault,
 		};
 		LT_APPEND(arena, &moment->threads, one);
 	}
@@ -87,13 +82,6 @@ static void count_waves(struct lt_arena *arena, const struct lt_dispatch *dispat
 	}
 }
 
-static const char *cause_of(struct lt_arena *arena, const struct lt_trace *trace)
-{
-	if (trace->event.kind == LT_EVENT_CRASH)
-		return lt_signal_name(arena, trace->event.signal);
-	return trace->event.kind == LT_EVENT_HIP_ERROR ? "HIP error" : "GPU fault";
-}
-
 struct lt_job lt_job_of_process(struct lt_arena *arena, const struct lt_trace *trace,
 				const char *source)
 {
@@ -104,18 +92,23 @@ struct lt_job lt_job_of_process(struct lt_arena *arena, const struct lt_trace *t
 		  (struct lt_program){ process->executable, process->arguments, rank.known,
 				       rank.child, rank.launcher, rank.job_id, rank.size });
 
-	struct lt_moment moment = { .notes = trace->notes };
+	struct lt_moment moment = { .findings = lt_hang_findings(arena, trace),
+				    .notes = trace->notes };
 	count_threads(arena, trace, &moment);
 	if (trace->gpu)
 		LT_EACH(dispatch, &trace->gpu->dispatches)
 			count_waves(arena, dispatch, &moment);
 	LT_APPEND(arena, &job.moments, moment);
 
+	const enum lt_event_kind kind = trace->event.kind;
 	struct lt_member_report report = { .time_us = trace->event.time_us };
-	if (is_failure(trace->event.kind)) {
+	if (lt_thread_at_fault(trace) || kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR ||
+	    kind == LT_EVENT_GPU_FAULT) {
 		report.failure = LT_NEW(arena, struct lt_failure);
-		*report.failure = (struct lt_failure){ cause_of(arena, trace), trace->fingerprint,
-						       trace->event.kind == LT_EVENT_HIP_ERROR };
+		*report.failure =
+			(struct lt_failure){ lt_event_cause(arena, trace), trace->fingerprint,
+					     kind == LT_EVENT_HIP_ERROR ||
+						     trace->event.in_handler };
 	}
 	const bool from_file = trace->method == LT_METHOD_CORE || trace->method == LT_METHOD_TEXT;
 	struct lt_member member = { .rank = rank.rank,

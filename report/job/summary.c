@@ -255,6 +255,22 @@ static void explain_failures(struct lt_summary *summary, const struct lt_section
 	}
 }
 
+static void explain_findings(struct lt_verdict *verdict, const struct lt_section *section, bool all)
+{
+	size_t units = 0;
+	LT_EACH(unit, &section->units) {
+		const lt_strings *findings = &unit->moment->findings;
+		if (!findings->count || (units++ >= MAX_ODD_NAMED && !all))
+			continue;
+		LT_EACH(line, findings)
+			lt_verdict_add(verdict, "%s %u: %s", lt_unit_noun(section, 1), unit->number,
+				       *line);
+	}
+	if (units > MAX_ODD_NAMED && !all)
+		lt_verdict_add(verdict, "and the like in %s more; --all lists them",
+			       lt_count_text(verdict->arena, units - MAX_ODD_NAMED));
+}
+
 static const char *dump_headline(struct lt_arena *arena, const struct lt_section *section)
 {
 	LT_AUTO(lt_map_deinit) struct lt_map hosts = { 0 };
@@ -290,6 +306,7 @@ struct lt_summary lt_summary_of(struct lt_arena *arena, const struct lt_section 
 	if (section->kind == LT_SECTION_JOB)
 		explain_absence(&summary, section, all);
 	explain_movement(&summary.verdict, section, &positions, all);
+	explain_findings(&summary.verdict, section, all);
 	return summary;
 }
 

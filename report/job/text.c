@@ -84,7 +84,8 @@ static void print_ending(struct writer *writer, const char *margin, const struct
 	LT_EACH(mask, &ending->masks)
 		if (mask->active != every_lane &&
 		    (listed++ < MAX_MASKS_LISTED || writer->printer->view->all))
-			print_remark(writer, margin, lt_mask_text(&writer->printer->arena, mask));
+			print_remark(writer, margin,
+				     lt_lane_mask_text(&writer->printer->arena, mask));
 }
 
 static void print_heading(struct writer *writer, const char *start, const lt_numbers *numbers,

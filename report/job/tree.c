@@ -276,7 +276,7 @@ const char *lt_row_marks(struct lt_arena *arena, const struct lt_row *row)
 			       row->frame->guessed ? " (guessed)" : "", recursion);
 }
 
-const char *lt_mask_text(struct lt_arena *arena, const struct lt_mask_count *mask)
+const char *lt_lane_mask_text(struct lt_arena *arena, const struct lt_mask_count *mask)
 {
 	const char *text = lt_arena_format(arena, "%s with lanes %s active",
 					   lt_plural(arena, mask->waves, "wave"),

@@ -76,4 +76,4 @@ const char *lt_glue_text(struct lt_arena *arena, const struct lt_glue *glue);
 /** " (inlined)" and the like, or "". */
 const char *lt_row_marks(struct lt_arena *arena, const struct lt_row *row);
 /** "2 waves with lanes [0-23] active, [24-63] unused" */
-const char *lt_mask_text(struct lt_arena *arena, const struct lt_mask_count *mask);
+const char *lt_lane_mask_text(struct lt_arena *arena, const struct lt_mask_count *mask);
