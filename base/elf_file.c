@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
-
 enum {
 	MAX_BUILD_ID_BYTES = 64
 };
@@ -51,19 +49,31 @@ void lt_elf_file_close(struct lt_elf_file *file)
 	*file = (struct lt_elf_file){ .fd = -1 };
 }
 
+bool lt_next_elf_note(struct lt_cursor *notes, struct lt_elf_note *ret)
+{
+	Elf64_Nhdr header;
+	lt_cursor_copy(notes, &header, sizeof(header));
+	const char *owner = lt_cursor_take(notes, ((size_t)header.n_namesz + 3) & ~3UL);
+	const void *contents = lt_cursor_take(notes, header.n_descsz);
+	if (!owner || !contents)
+		return false;
+	lt_cursor_take(notes, -header.n_descsz & 3);
+	*ret = (struct lt_elf_note){ header.n_namesz && !owner[header.n_namesz - 1] ? owner : "",
+				     header.n_type, lt_cursor_over(contents, header.n_descsz) };
+	return true;
+}
+
 const char *lt_build_id_in_notes(struct lt_arena *arena, const void *notes, size_t size)
 {
 	struct lt_cursor cursor = lt_cursor_over(notes, size);
-	for (Elf64_Nhdr header; lt_cursor_copy(&cursor, &header, sizeof(header));) {
-		const char *owner = lt_cursor_take(&cursor, ((size_t)header.n_namesz + 3) & ~3UL);
-		const uint8_t *id = lt_cursor_take(&cursor, header.n_descsz);
-		lt_cursor_take(&cursor, -header.n_descsz & 3);
-		if (!owner || !id || header.n_type != NT_GNU_BUILD_ID || header.n_namesz != 4 ||
-		    memcmp(owner, "GNU", 4) || !header.n_descsz ||
-		    header.n_descsz > MAX_BUILD_ID_BYTES)
+	for (struct lt_elf_note note; lt_next_elf_note(&cursor, &note);) {
+		const uint8_t *id = note.contents.next;
+		const size_t id_size = note.contents.left;
+		if (note.type != NT_GNU_BUILD_ID || strcmp(note.owner, "GNU") || !id_size ||
+		    id_size > MAX_BUILD_ID_BYTES)
 			continue;
-		char *hex = lt_arena_alloc(arena, header.n_descsz + 1, 2);
-		for (size_t i = 0; i < header.n_descsz; i++) {
+		char *hex = lt_arena_alloc(arena, id_size + 1, 2);
+		for (size_t i = 0; i < id_size; i++) {
 			hex[2 * i] = "0123456789abcdef"[id[i] >> 4];
 			hex[2 * i + 1] = "0123456789abcdef"[id[i] & 15];
 		}

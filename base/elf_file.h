@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/cursor.h"
 #include "base/error.h"
 
 struct lt_elf_file {
@@ -18,6 +19,15 @@ struct lt_error *lt_elf_file_open(struct lt_elf_file *file, const char *path);
 struct lt_error *lt_elf_file_from_memory(struct lt_elf_file *file, void *bytes, size_t size);
 /** Takes a zeroed struct. */
 void lt_elf_file_close(struct lt_elf_file *file);
+
+struct lt_elf_note {
+	const char *owner;
+	uint32_t type;
+	struct lt_cursor contents;
+};
+
+/** Takes one note off the bytes of a note segment. False at their end. */
+bool lt_next_elf_note(struct lt_cursor *notes, struct lt_elf_note *ret);
 
 /** In hex, or NULL. */
 const char *lt_elf_build_id(struct lt_arena *arena, Elf *elf);

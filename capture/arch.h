@@ -9,6 +9,9 @@
 #include "protocol/request.h"
 #include "trace/trace.h"
 
+#define LT_ARCH_NAME "x86-64"
+#define LT_ELF_MACHINE EM_X86_64
+
 enum {
 	LT_PAGE_BYTES = 4096,
 	LT_RED_ZONE_BYTES = 128,
@@ -32,6 +35,8 @@ struct lt_target_thread;
 void lt_arch_from_ptrace(const struct user_regs_struct *user, struct lt_target_thread *thread);
 /** Sets the registers and the thread pointer. */
 void lt_arch_from_context(const struct lt_context *context, struct lt_target_thread *thread);
+/** The context of a thread in a core file, which lacks the page fault's details. */
+void lt_arch_to_context(const struct lt_target_thread *thread, struct lt_context *ret);
 /** Makes a call that the stop broke off with EINTR start again. True if it changed anything. */
 bool lt_arch_restart_syscall(struct user_regs_struct *user);
 

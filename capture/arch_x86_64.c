@@ -147,6 +147,13 @@ void lt_arch_from_context(const struct lt_context *context, struct lt_target_thr
 	thread->thread_pointer = context->thread_pointer;
 }
 
+void lt_arch_to_context(const struct lt_target_thread *thread, struct lt_context *ret)
+{
+	*ret = (struct lt_context){ .tid = thread->inner_tid, .thread_pointer = thread->thread_pointer };
+	for (size_t i = 0; i < LT_REGISTER_COUNT; i++)
+		ret->registers[registers[i].in_context] = thread->registers.value[i];
+}
+
 /* With this code the kernel repeats the call, unless a handler runs: then EINTR was real. */
 bool lt_arch_restart_syscall(struct user_regs_struct *user)
 {

@@ -33,6 +33,10 @@ static void read_segments(struct lt_target *target, const Elf64_Phdr *segments, 
 	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
 		const uint64_t address = bias + segment->p_vaddr;
 		uint8_t notes[MAX_NOTE_BYTES];
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+			image->code_start = image->code_end ? image->code_start : address;
+			image->code_end = address + segment->p_memsz;
+		}
 		if (segment->p_type == PT_LOAD)
 			image->end = LT_MAX(image->end, address + segment->p_memsz);
 		else if (segment->p_type == PT_DYNAMIC)

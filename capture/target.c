@@ -22,6 +22,15 @@ void lt_target_deinit(struct lt_target *target)
 	target->proc_fd = -1;
 }
 
+void lt_mapping_set_path(struct lt_mapping *mapping, char *path)
+{
+	static const char mark[] = " (deleted)";
+	mapping->path = path;
+	mapping->deleted = lt_ends_with(path, mark);
+	if (mapping->deleted)
+		path[strlen(path) - strlen(mark)] = '\0';
+}
+
 static int compare_with_mapping(const void *key, const void *item)
 {
 	const uint64_t address = *(const uint64_t *)key;

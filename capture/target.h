@@ -17,6 +17,7 @@ struct lt_image {
 	/* Addresses in the target, from the program headers; 0 if absent. */
 	uint64_t dynamic;
 	uint64_t eh_frame_header;
+	uint64_t code_start, code_end;
 	uint64_t inode;
 
 	/* Private to capture/image.c. */
@@ -88,6 +89,9 @@ struct lt_target {
 /** The trace stays the caller's. Its modules' open_path work until lt_target_deinit. */
 void lt_target_init(struct lt_target *target, struct lt_trace *trace);
 void lt_target_deinit(struct lt_target *target);
+
+/** Cuts the kernel's " (deleted)" off the path, and sets `deleted` by it. */
+void lt_mapping_set_path(struct lt_mapping *mapping, char *path);
 
 /** These return NULL if there is none. */
 struct lt_mapping *lt_target_mapping(const struct lt_target *target, uint64_t address);

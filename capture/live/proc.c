@@ -105,15 +105,6 @@ struct lt_proc_memory lt_proc_memory(int fd)
 	return (struct lt_proc_memory){ .memory.read = read_memory, .fd = fd };
 }
 
-static bool cut_deleted_mark(char *path)
-{
-	static const char mark[] = " (deleted)";
-	if (!lt_ends_with(path, mark))
-		return false;
-	path[strlen(path) - strlen(mark)] = '\0';
-	return true;
-}
-
 /* "start-end perms offset device inode path" */
 static bool parse_mapping(char *line, struct lt_mapping *ret)
 {
@@ -131,8 +122,7 @@ static bool parse_mapping(char *line, struct lt_mapping *ret)
 	line += strspn(line, " ");
 	ret->inode = strtoull(line + strcspn(line, " "), &line, 10);
 	line += strspn(line, " ");
-	ret->deleted = cut_deleted_mark(line);
-	ret->path = line;
+	lt_mapping_set_path(ret, line);
 	return true;
 }
 
@@ -235,7 +225,7 @@ struct lt_error *lt_proc_open(struct lt_target *target, pid_t proc_pid)
 		process->host = lt_arena_string(arena, system.nodename);
 	char path[PATH_MAX] = "";
 	if (readlinkat(target->proc_fd, "exe", path, sizeof(path) - 1) > 0) {
-		cut_deleted_mark(path);
+		lt_mapping_set_path(&(struct lt_mapping){ 0 }, path);
 		process->executable = lt_arena_string(arena, path);
 	}
 	read_strings(target, "cmdline", arena, &process->arguments);

@@ -1,0 +1,258 @@
+#include "capture/core/core.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "capture/core/arguments.h"
+#include "capture/event.h"
+#include "capture/image.h"
+#include "capture/readers.h"
+#include "capture/snapshot.h"
+
+struct lt_core {
+	struct lt_target target; /* first, so that find_file can get here from it */
+	struct lt_memory memory;
+	struct lt_core_options options;
+	struct lt_core_file file;
+	struct lt_snapshot cache;
+	struct lt_python *python;
+	bool finding_images;
+};
+
+void lt_core_guard(struct lt_core *const *variable)
+{
+	struct lt_core *core = *variable;
+	if (!core)
+		return;
+	lt_python_destroy(core->python);
+	lt_snapshot_deinit(&core->cache);
+	lt_target_deinit(&core->target);
+	free(core);
+}
+
+static const char *path_now(struct lt_core *core, const char *path)
+{
+	if (core->options.executable && lt_same_string(path, core->target.trace->process.executable))
+		return core->options.executable;
+	return core->options.sysroot
+		       ? lt_arena_format(&core->target.arena, "%s%s", core->options.sysroot, path)
+		       : path;
+}
+
+/* The only sign of the right build where there is no build id to compare. */
+static bool is_older_than_core(const struct lt_core *core, const char *path)
+{
+	struct stat status;
+	return path == core->options.executable ||
+	       (!stat(path, &status) && (uint64_t)status.st_mtime <= core->file.mtime_us / 1000000);
+}
+
+static void find_file(struct lt_target *target, struct lt_image *image)
+{
+	struct lt_core *core = (struct lt_core *)target;
+	const struct lt_module *module = &image->module;
+	const struct lt_mapping *first = lt_target_mapping(target, image->start);
+	const char *path = path_now(core, module->path);
+	const bool may_be_it = module->build_id || path == core->options.executable ||
+			       (first && !first->deleted && is_older_than_core(core, path));
+	if (may_be_it && lt_image_try_file(target, image, path))
+		return;
+	lt_trace_note(target->trace, "%s %s, so stacks end where they enter it; give the right one with %s",
+		      path, access(path, R_OK) ? "is missing" : "is not the build that the job ran",
+		      module->executable ? "--exe" : "--sysroot");
+}
+
+/* A cut or filtered core lacks the first pages of files, by which their builds are known. */
+static size_t read_lost_header(struct lt_core *core, uint64_t address, void *buffer, size_t size)
+{
+	const struct lt_mapping *mapping = lt_target_mapping(&core->target, address);
+	if (!mapping || *mapping->path != '/' || mapping->deleted || mapping->file_offset)
+		return 0;
+	const char *path = path_now(core, mapping->path);
+	LT_AUTO(lt_elf_file_close) struct lt_elf_file file = { 0 };
+	if (!is_older_than_core(core, path))
+		return 0;
+	lt_error_destroy(lt_elf_file_open(&file, path));
+	const ssize_t got = file.elf ? pread(file.fd, buffer, size, (off_t)(address - mapping->start)) : 0;
+	if (got <= 0)
+		return 0;
+	lt_trace_note(core->target.trace, "the core lacks the build ids of some files, so those on this "
+					  "machine were taken to be the job's");
+	return (size_t)got;
+}
+
+static size_t read_memory(struct lt_memory *memory, uint64_t address, void *buffer, size_t size)
+{
+	struct lt_core *core = (void *)((char *)memory - offsetof(struct lt_core, memory));
+	size_t done = 0;
+	for (size_t got = 1; got && done < size; done += got) {
+		char *rest = (char *)buffer + done;
+		got = lt_core_file_bytes(&core->file, address + done, rest, size - done);
+		if (!got && !core->finding_images)
+			got = lt_images_read(&core->target, address + done, rest, size - done);
+		else if (!got && !done)
+			got = read_lost_header(core, address, rest, size);
+	}
+	return done;
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+	const struct lt_mapping *first = a, *second = b;
+	return first->start != second->start ? LT_COMPARE(first->start, second->start)
+					     : LT_COMPARE(*second->path, *first->path);
+}
+
+/* The file note has the names and the segments have the rights. gcore leaves some segments out. */
+static void make_mappings(struct lt_core *core)
+{
+	struct lt_target *target = &core->target;
+	LT_EACH(file, &core->file.files)
+		LT_APPEND(&target->arena, &target->mappings, *file);
+	LT_EACH(segment, &core->file.segments)
+		LT_APPEND(&target->arena, &target->mappings,
+			  (struct lt_mapping){ .start = segment->start, .end = segment->end, .path = "" });
+	LT_SORT(&target->mappings, compare_mappings);
+
+	size_t kept = 0;
+	LT_EACH(mapping, &target->mappings) {
+		if (kept && mapping->start < target->mappings.items[kept - 1].end)
+			continue;
+		const struct lt_core_segment *segment = lt_core_segment_at(&core->file, mapping->start);
+		const uint32_t flags = segment ? segment->flags : PF_R | PF_X;
+		mapping->readable = flags & PF_R;
+		mapping->writable = flags & PF_W;
+		mapping->executable = flags & PF_X;
+		target->mappings.items[kept++] = *mapping;
+	}
+	target->mappings.count = kept;
+
+	struct lt_mapping *named;
+	if ((named = lt_target_mapping(target, core->file.vdso)))
+		named->path = "[vdso]";
+	if ((named = lt_target_mapping(target, core->file.random_bytes)))
+		named->path = "[stack]";
+	if ((named = lt_target_mapping(target, core->file.entry)) && *named->path)
+		target->trace->process.executable = lt_arena_string(&target->trace->arena, named->path);
+}
+
+static void find_images(struct lt_core *core)
+{
+	core->finding_images = true;
+	lt_images_find(&core->target);
+	core->finding_images = false;
+	lt_snapshot_empty_cache(&core->cache);
+	LT_EACH(mapping, &core->target.mappings)
+		if (mapping->image && !lt_core_segment_at(&core->file, mapping->start))
+			mapping->executable = mapping->start < mapping->image->code_end &&
+					      mapping->end > mapping->image->code_start;
+}
+
+static void add_threads(struct lt_core *core)
+{
+	struct lt_target *target = &core->target;
+	const struct elf_prpsinfo *process = &core->file.process;
+	target->trace->process.pid = process->pr_pid;
+	target->trace->process.parent_pid = process->pr_ppid;
+	LT_EACH(status, &core->file.threads) {
+		struct lt_target_thread thread = { .thread.tid = status->pr_pid, .inner_tid = status->pr_pid };
+		struct user_regs_struct registers;
+		memcpy(&registers, status->pr_reg, sizeof(registers));
+		lt_arch_from_ptrace(&registers, &thread);
+		thread.thread.state = thread.syscall >= 0 ? "sleeping" : "running";
+		if (status->pr_pid == process->pr_pid)
+			thread.thread.name = lt_arena_copy(&target->trace->arena, process->pr_fname,
+							   sizeof(process->pr_fname));
+		LT_APPEND(&target->arena, &target->threads, thread);
+	}
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return LT_COMPARE(((const struct lt_target_thread *)a)->inner_tid,
+			  ((const struct lt_target_thread *)b)->inner_tid);
+}
+
+static bool is_crash(int signal)
+{
+	return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+	       signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+static void read_event(struct lt_core *core)
+{
+	struct lt_target *target = &core->target;
+	const siginfo_t *info = &core->file.signal;
+	struct lt_fault fault = { .signal = info->si_signo,
+				  .code = info->si_code,
+				  .sender_pid = info->si_pid,
+				  .syscall = info->si_syscall,
+				  .address = (uintptr_t)info->si_addr };
+	lt_arch_to_context(&target->threads.items[0], &fault.context);
+	/* The library saw the first fault, before any handler of the job's raised it again. */
+	struct lt_state state;
+	if (is_crash(fault.signal) && lt_target_state(target, &state) &&
+	    lt_target_thread(target, state.crash.context.tid) && state.crash.signal)
+		fault = state.crash;
+
+	target->trace->event.time_us = core->file.mtime_us;
+	if (is_crash(fault.signal)) {
+		struct lt_target_thread *crashed = lt_target_thread(target, fault.context.tid);
+		lt_arch_from_context(&fault.context, crashed);
+		crashed->syscall = -1;
+		crashed->thread.state = NULL;
+		target->trace->event.kind = LT_EVENT_CRASH;
+	}
+	/* gcore records the stop of its own attaching. */
+	if (fault.signal && fault.signal != SIGSTOP)
+		lt_event_from_fault(target, &fault);
+}
+
+static void note_losses(struct lt_core *core)
+{
+	struct lt_trace *trace = core->target.trace;
+	if (core->file.size < core->file.whole_size)
+		lt_trace_note(trace, "the core is cut short: it has %" PRIu64 " of %" PRIu64
+				     " bytes, so stacks may be missing; check \"ulimit -c\"",
+			      core->file.size, core->file.whole_size);
+	if (!core->file.files.count)
+		lt_trace_note(trace, "the core does not list the job's files, so frames have no names");
+	LT_EACH(thread, &core->target.threads) {
+		const uint64_t sp = thread->registers.value[LT_REGISTER_SP];
+		const struct lt_mapping *stack = lt_target_mapping(&core->target, sp);
+		uint8_t byte;
+		if (stack && stack->writable && !lt_core_file_bytes(&core->file, sp, &byte, 1))
+			thread->thread.note = "its stack is not in the core";
+	}
+}
+
+struct lt_error *lt_core_capture(int fd, const struct lt_core_options *options, struct lt_trace *trace,
+				 struct lt_core **ret)
+{
+	LT_AUTO(lt_core_guard) struct lt_core *core = lt_alloc(1, sizeof(*core));
+	struct lt_target *target = &core->target;
+	lt_target_init(target, trace);
+	LT_TRY(lt_core_file_read(&core->file, fd, &target->arena));
+	core->options = *options;
+	core->memory.read = read_memory;
+	target->direct_memory = &core->memory;
+	target->find_file = find_file;
+	trace->method = LT_METHOD_CORE;
+	lt_snapshot_init(&core->cache, target);
+
+	make_mappings(core);
+	find_images(core);
+	lt_core_read_arguments(target, &core->file);
+	add_threads(core);
+	read_event(core);
+	LT_SORT(&target->threads, compare_threads);
+	note_losses(core);
+	core->python = lt_python_create(target);
+	lt_python_copy(core->python);
+	lt_readers_run(target, core->python);
+	*ret = core;
+	core = NULL;
+	return NULL;
+}

@@ -1,0 +1,34 @@
+/* The segments and notes of an ELF core file, as the kernel and gcore write them. */
+#pragma once
+
+#include <signal.h>
+#include <sys/procfs.h>
+
+#include "capture/target.h"
+
+struct lt_core_segment {
+	uint64_t start, end;
+	uint64_t offset;
+	uint64_t dumped_bytes; /* as the header claims; the file may be cut short */
+	uint32_t flags;
+};
+
+struct lt_core_file {
+	int fd;
+	uint64_t size, whole_size;
+	uint64_t mtime_us;
+	LT_VECTOR(struct lt_core_segment) segments; /* sorted */
+	LT_VECTOR(struct lt_mapping) files;
+	LT_VECTOR(struct elf_prstatus) threads; /* the one that took the signal is first */
+	struct elf_prpsinfo process;
+	siginfo_t signal;
+	/* From the auxiliary vector. */
+	uint64_t entry, vdso, random_bytes, program_name;
+};
+
+/** The descriptor stays the caller's; all else is in the arena. */
+struct lt_error *lt_core_file_read(struct lt_core_file *core, int fd, struct lt_arena *arena);
+/** NULL if no segment covers the address. */
+const struct lt_core_segment *lt_core_segment_at(const struct lt_core_file *core, uint64_t address);
+/** Dumped bytes, up to the end of one segment. */
+size_t lt_core_file_bytes(const struct lt_core_file *core, uint64_t address, void *buffer, size_t size);
