@@ -35,6 +35,8 @@ struct lt_target_thread;
 void lt_arch_from_ptrace(const struct user_regs_struct *user, struct lt_target_thread *thread);
 /** Sets the registers and the thread pointer. */
 void lt_arch_from_context(const struct lt_context *context, struct lt_target_thread *thread);
+/** After that: sets the system call that the signal broke into, as far as the code shows it. */
+void lt_arch_find_interrupted_call(struct lt_memory *memory, struct lt_target_thread *thread);
 /** The context of a thread in a core file, which lacks the page fault's details. */
 void lt_arch_to_context(const struct lt_target_thread *thread, struct lt_context *ret);
 /** Makes a call that the stop broke off with EINTR start again. True if it changed anything. */

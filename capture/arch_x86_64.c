@@ -147,9 +147,38 @@ void lt_arch_from_context(const struct lt_context *context, struct lt_target_thr
 	thread->thread_pointer = context->thread_pointer;
 }
 
+void lt_arch_find_interrupted_call(struct lt_memory *memory, struct lt_target_thread *thread)
+{
+	enum {
+		RAX,
+		RDX,
+		RSI = 4,
+		RDI,
+		R8 = 8,
+		R9,
+		R10
+	};
+	uint64_t *value = thread->registers.value;
+	const uint64_t arguments[] = { value[RDI], value[RSI], value[RDX],
+				       value[R10], value[R8],  value[R9] };
+	memcpy(thread->syscall_arguments, arguments, sizeof(arguments));
+	thread->syscall = -1;
+	uint8_t code[2];
+	if (lt_read(memory, value[LT_REGISTER_PC], code, sizeof(code)) &&
+	    !memcmp(code, "\x0f\x05", 2) && call_numbered((int64_t)value[RAX]).name) {
+		/* The kernel has stepped back to make the call again. Others in that call stand
+		 * after it. */
+		thread->syscall = (int64_t)value[RAX];
+		value[LT_REGISTER_PC] += sizeof(code);
+	} else if ((int64_t)value[RAX] == -EINTR) {
+		thread->syscall = lt_arch_syscall_before(memory, value[LT_REGISTER_PC]);
+	}
+}
+
 void lt_arch_to_context(const struct lt_target_thread *thread, struct lt_context *ret)
 {
-	*ret = (struct lt_context){ .tid = thread->inner_tid, .thread_pointer = thread->thread_pointer };
+	*ret = (struct lt_context){ .tid = thread->inner_tid,
+				    .thread_pointer = thread->thread_pointer };
 	for (size_t i = 0; i < LT_REGISTER_COUNT; i++)
 		ret->registers[registers[i].in_context] = thread->registers.value[i];
 }

@@ -61,9 +61,11 @@ void lt_readers_run(struct lt_target *target, struct lt_python *python)
 	lt_walk_threads(target);
 	lt_event_complete(target);
 	lt_python_weave(python);
+	lt_waits_read(target);
 
 	LT_AUTO(lt_vector_deinit) lt_frames scratch = { 0 };
 	LT_EACH(thread, &target->threads)
 		add_thread(target, thread, &scratch);
 	lt_identity_read(target);
+	lt_facts_read(target);
 }

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "capture/live/tree.h"
-#include "cli/pipeline.h"
-#include "report/job/merge.h"
+#include "cli/gather.h"
+#include "cli/samples.h"
 
 static struct lt_error *read_pids(const struct lt_invocation *invocation, lt_tids *ret)
 {
@@ -18,47 +18,46 @@ static struct lt_error *read_pids(const struct lt_invocation *invocation, lt_tid
 	return NULL;
 }
 
-static struct lt_error *dump_several(const lt_tids *pids, const struct lt_output *output,
-				     struct lt_trace **ret)
+struct dumps {
+	struct lt_output output;
+	lt_tids pids;
+	uint64_t samples;
+};
+
+static void dumps_deinit(struct dumps *dumps)
 {
-	LT_AUTO(lt_merge_guard) struct lt_merge *merge = lt_merge_create();
-	LT_EACH(pid, pids) {
-		LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
-		struct lt_error *error = lt_dump_process(*pid, output, &trace);
-		if (error) {
-			lt_merge_missing(merge, "%s", error->message);
-			lt_warn(error);
-			continue;
-		}
-		lt_report_fingerprint(trace);
-		lt_merge_add(merge, trace, NULL);
-	}
-	if (!lt_merge_count(merge))
-		return lt_error_new("no process could be dumped");
-	*ret = lt_merge_finish(merge);
-	return NULL;
+	lt_output_deinit(&dumps->output);
+	lt_vector_deinit(&dumps->pids);
+}
+
+static struct lt_error *dump_one(void *argument, size_t index, const char **source_ret,
+				 struct lt_trace **ret)
+{
+	(void)source_ret;
+	const struct dumps *dumps = argument;
+	return lt_dump_samples(dumps->pids.items[index], &dumps->output, (uint32_t)dumps->samples,
+			       LT_SAMPLE_INTERVAL_MS, ret);
 }
 
 static struct lt_error *dump(const struct lt_invocation *invocation)
 {
-	LT_AUTO(lt_output_deinit) struct lt_output output = { 0 };
-	LT_AUTO(lt_vector_deinit) lt_tids pids = { 0 };
-	LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
-	LT_TRY(lt_output_init(&output, invocation));
-	LT_TRY(read_pids(invocation, &pids));
-	LT_TRY(pids.count == 1 ? lt_dump_process(pids.items[0], &output, &trace)
-			       : dump_several(&pids, &output, &trace));
-	lt_output_prepare_named(&output, trace);
-	return lt_output_print(&output, trace);
+	LT_AUTO(dumps_deinit) struct dumps dumps = { .samples = 1 };
+	LT_TRY(lt_output_init(&dumps.output, invocation));
+	LT_TRY(lt_option_number(invocation, "samples", 1, LT_MAX_SAMPLES, &dumps.samples));
+	LT_TRY(read_pids(invocation, &dumps.pids));
+	return lt_gather_and_print(&dumps.output, dumps.pids.count, dump_one, &dumps);
 }
 
 static const struct lt_command dump_command = {
 	.name = "dump",
 	.operands = "PID...",
 	.summary = "report on live processes, preloaded or not",
-	.description = "Stops each process only while its stacks are copied, and reports on all its threads\n"
-		       "and GPU waves. Sends no signal, and needs the right to ptrace the process.",
-	.options = LT_OPTIONS({ "children", NULL, "also dump all descendants", 0 }),
+	.description =
+		"Stops each process only while its stacks are copied, and reports on all its threads\n"
+		"and GPU waves. Sends no signal, and needs the right to ptrace the process.",
+	.options = LT_OPTIONS(
+		{ "children", NULL, "also dump all descendants", 0 },
+		{ "samples", "N", "dump N times, half a second apart, and show what moved", 0 }),
 	.gives_report = true,
 	.run = dump,
 };

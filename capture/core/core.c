@@ -34,7 +34,8 @@ void lt_core_guard(struct lt_core *const *variable)
 
 static const char *path_now(struct lt_core *core, const char *path)
 {
-	if (core->options.executable && lt_same_string(path, core->target.trace->process.executable))
+	if (core->options.executable &&
+	    lt_same_string(path, core->target.trace->process.executable))
 		return core->options.executable;
 	return core->options.sysroot
 		       ? lt_arena_format(&core->target.arena, "%s%s", core->options.sysroot, path)
@@ -59,8 +60,9 @@ static void find_file(struct lt_target *target, struct lt_image *image)
 			       (first && !first->deleted && is_older_than_core(core, path));
 	if (may_be_it && lt_image_try_file(target, image, path))
 		return;
-	lt_trace_note(target->trace, "%s %s, so stacks end where they enter it; give the right one with %s",
-		      path, access(path, R_OK) ? "is missing" : "is not the build that the job ran",
+	lt_trace_note(target->trace,
+		      "%s %s, so stacks end where they enter it; give the right one with %s", path,
+		      access(path, R_OK) ? "is missing" : "is not the build that the job ran",
 		      module->executable ? "--exe" : "--sysroot");
 }
 
@@ -75,11 +77,13 @@ static size_t read_lost_header(struct lt_core *core, uint64_t address, void *buf
 	if (!is_older_than_core(core, path))
 		return 0;
 	lt_error_destroy(lt_elf_file_open(&file, path));
-	const ssize_t got = file.elf ? pread(file.fd, buffer, size, (off_t)(address - mapping->start)) : 0;
+	const ssize_t got =
+		file.elf ? pread(file.fd, buffer, size, (off_t)(address - mapping->start)) : 0;
 	if (got <= 0)
 		return 0;
-	lt_trace_note(core->target.trace, "the core lacks the build ids of some files, so those on this "
-					  "machine were taken to be the job's");
+	lt_trace_note(core->target.trace,
+		      "the core lacks the build ids of some files, so those on this "
+		      "machine were taken to be the job's");
 	return (size_t)got;
 }
 
@@ -113,14 +117,16 @@ static void make_mappings(struct lt_core *core)
 		LT_APPEND(&target->arena, &target->mappings, *file);
 	LT_EACH(segment, &core->file.segments)
 		LT_APPEND(&target->arena, &target->mappings,
-			  (struct lt_mapping){ .start = segment->start, .end = segment->end, .path = "" });
+			  (struct lt_mapping){
+				  .start = segment->start, .end = segment->end, .path = "" });
 	LT_SORT(&target->mappings, compare_mappings);
 
 	size_t kept = 0;
 	LT_EACH(mapping, &target->mappings) {
 		if (kept && mapping->start < target->mappings.items[kept - 1].end)
 			continue;
-		const struct lt_core_segment *segment = lt_core_segment_at(&core->file, mapping->start);
+		const struct lt_core_segment *segment =
+			lt_core_segment_at(&core->file, mapping->start);
 		const uint32_t flags = segment ? segment->flags : PF_R | PF_X;
 		mapping->readable = flags & PF_R;
 		mapping->writable = flags & PF_W;
@@ -135,7 +141,8 @@ static void make_mappings(struct lt_core *core)
 	if ((named = lt_target_mapping(target, core->file.random_bytes)))
 		named->path = "[stack]";
 	if ((named = lt_target_mapping(target, core->file.entry)) && *named->path)
-		target->trace->process.executable = lt_arena_string(&target->trace->arena, named->path);
+		target->trace->process.executable =
+			lt_arena_string(&target->trace->arena, named->path);
 }
 
 static void find_images(struct lt_core *core)
@@ -157,7 +164,8 @@ static void add_threads(struct lt_core *core)
 	target->trace->process.pid = process->pr_pid;
 	target->trace->process.parent_pid = process->pr_ppid;
 	LT_EACH(status, &core->file.threads) {
-		struct lt_target_thread thread = { .thread.tid = status->pr_pid, .inner_tid = status->pr_pid };
+		struct lt_target_thread thread = { .thread.tid = status->pr_pid,
+						   .inner_tid = status->pr_pid };
 		struct user_regs_struct registers;
 		memcpy(&registers, status->pr_reg, sizeof(registers));
 		lt_arch_from_ptrace(&registers, &thread);
@@ -191,18 +199,12 @@ static void read_event(struct lt_core *core)
 				  .syscall = info->si_syscall,
 				  .address = (uintptr_t)info->si_addr };
 	lt_arch_to_context(&target->threads.items[0], &fault.context);
-	/* The library saw the first fault, before any handler of the job's raised it again. */
-	struct lt_state state;
-	if (is_crash(fault.signal) && lt_target_state(target, &state) &&
-	    lt_target_thread(target, state.crash.context.tid) && state.crash.signal)
-		fault = state.crash;
 
 	target->trace->event.time_us = core->file.mtime_us;
 	if (is_crash(fault.signal)) {
 		struct lt_target_thread *crashed = lt_target_thread(target, fault.context.tid);
 		lt_arch_from_context(&fault.context, crashed);
-		crashed->syscall = -1;
-		crashed->thread.state = NULL;
+		lt_arch_find_interrupted_call(target->memory, crashed);
 		target->trace->event.kind = LT_EVENT_CRASH;
 	}
 	/* gcore records the stop of its own attaching. */
@@ -214,11 +216,13 @@ static void note_losses(struct lt_core *core)
 {
 	struct lt_trace *trace = core->target.trace;
 	if (core->file.size < core->file.whole_size)
-		lt_trace_note(trace, "the core is cut short: it has %" PRIu64 " of %" PRIu64
-				     " bytes, so stacks may be missing; check \"ulimit -c\"",
+		lt_trace_note(trace,
+			      "the core is cut short: it has %" PRIu64 " of %" PRIu64
+			      " bytes, so stacks may be missing; check \"ulimit -c\"",
 			      core->file.size, core->file.whole_size);
 	if (!core->file.files.count)
-		lt_trace_note(trace, "the core does not list the job's files, so frames have no names");
+		lt_trace_note(trace,
+			      "the core does not list the job's files, so frames have no names");
 	LT_EACH(thread, &core->target.threads) {
 		const uint64_t sp = thread->registers.value[LT_REGISTER_SP];
 		const struct lt_mapping *stack = lt_target_mapping(&core->target, sp);
@@ -228,8 +232,8 @@ static void note_losses(struct lt_core *core)
 	}
 }
 
-struct lt_error *lt_core_capture(int fd, const struct lt_core_options *options, struct lt_trace *trace,
-				 struct lt_core **ret)
+struct lt_error *lt_core_capture(int fd, const struct lt_core_options *options,
+				 struct lt_trace *trace, struct lt_core **ret)
 {
 	LT_AUTO(lt_core_guard) struct lt_core *core = lt_alloc(1, sizeof(*core));
 	struct lt_target *target = &core->target;

@@ -11,7 +11,9 @@
 #include "capture/readers.h"
 #include "capture/snapshot.h"
 
-enum { MAX_HANDED_OVER = 1 << 20 };
+enum {
+	MAX_HANDED_OVER = 1 << 20
+};
 
 struct lt_live {
 	struct lt_target target;
@@ -43,12 +45,14 @@ void lt_live_guard(struct lt_live *const *variable)
 }
 
 /* The job's own account wins: its thread has since moved into our handler. */
-static void take_context(struct lt_target_thread *thread, const struct lt_context *context)
+static void take_context(struct lt_target *target, struct lt_target_thread *thread,
+			 const struct lt_context *context)
 {
 	if (!thread)
 		return;
 	lt_arch_from_context(context, thread);
-	thread->syscall = -1;
+	lt_arch_find_interrupted_call(target->memory, thread);
+	thread->thread.state = thread->syscall >= 0 ? "sleeping" : "running";
 }
 
 static void copy(struct lt_live *live)
@@ -56,10 +60,7 @@ static void copy(struct lt_live *live)
 	struct lt_target *target = &live->target;
 	if (target->request) {
 		const struct lt_context *context = &target->request->fault.context;
-		struct lt_target_thread *requester = lt_target_thread(target, context->tid);
-		take_context(requester, context);
-		if (requester)
-			requester->thread.state = NULL;
+		take_context(target, lt_target_thread(target, context->tid), context);
 	}
 	lt_live_threads_fill_in(&live->threads);
 	lt_snapshot_empty_cache(&live->snapshot);
@@ -86,9 +87,11 @@ static void take_handed_over(struct lt_live *live, const struct lt_handover *han
 		*lt_map_slot(&by_tid, &thread->inner_tid, sizeof(thread->inner_tid)) = thread;
 	struct lt_context context;
 	for (uint64_t i = 0; i < LT_MIN(handover->count, MAX_HANDED_OVER); i++)
-		if (lt_read(target->direct_memory, handover->contexts + i * sizeof(context), &context,
-			    sizeof(context)))
-			take_context(lt_map_find(&by_tid, &context.tid, sizeof(context.tid)), &context);
+		if (lt_read(target->direct_memory, handover->contexts + i * sizeof(context),
+			    &context, sizeof(context)))
+			take_context(target,
+				     lt_map_find(&by_tid, &context.tid, sizeof(context.tid)),
+				     &context);
 }
 
 static void copy_without_ptrace(struct lt_live *live, const char *reason)
@@ -103,8 +106,9 @@ static void copy_without_ptrace(struct lt_live *live, const char *reason)
 	copy(live);
 	target->trace->method = LT_METHOD_SIGNALS;
 	lt_trace_note(target->trace, "ptrace was refused (%s), so %s", reason,
-		      handed_over ? "the threads handed over their registers in a signal handler"
-				  : "threads were read without being stopped, where that is possible");
+		      handed_over
+			      ? "the threads handed over their registers in a signal handler"
+			      : "threads were read without being stopped, where that is possible");
 }
 
 static struct lt_error *take_snapshot(struct lt_live *live)
@@ -162,7 +166,8 @@ static struct lt_error *open_and_copy(struct lt_live *live)
 	LT_TRY(lt_proc_read_mappings(target, &live->maps_text));
 	live->python = lt_python_create(target);
 	lt_live_threads_init(&live->threads, target);
-	target->pid = trace->process.pid = target->request ? target->request->pid : trace->process.pid;
+	target->pid = trace->process.pid =
+		target->request ? target->request->pid : trace->process.pid;
 	trace->event.time_us = lt_clock_ns(CLOCK_REALTIME) / 1000;
 	return take_snapshot(live);
 }
