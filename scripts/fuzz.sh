@@ -5,8 +5,14 @@ fuzzer=$1 name=${1##*/fuzz_}
 shift
 rm -rf "$fuzzer.corpus"
 mkdir -p "$fuzzer.corpus"
+seeds=tests/fuzz/seeds/$name
+if [ -e "$seeds.py" ]; then
+	python3 "$seeds.py" "$fuzzer.corpus"
+else
+	cp "$seeds"/* "$fuzzer.corpus"
+fi
 if "$fuzzer" -timeout=25 -rss_limit_mb=2048 -max_len=65536 -artifact_prefix="$fuzzer-" "$@" \
-	"$fuzzer.corpus" "tests/fuzz/seeds/$name" >"$fuzzer.log" 2>&1; then
+	"$fuzzer.corpus" >"$fuzzer.log" 2>&1; then
 	echo "ok    $name: $(grep -a '^Done' "$fuzzer.log")"
 else
 	tail -n 80 "$fuzzer.log"

@@ -1,0 +1,80 @@
+"""Writes a small core file with a library, its unwind table and two threads into a folder."""
+import struct
+import sys
+from pathlib import Path
+
+IMAGE, STACK = 0x400000, 0x7FF000
+
+
+def header(kind: int, segments: int) -> bytes:
+    return struct.pack("<4sBBB9xHHIQQQIHHH6x", b"\x7fELF", 2, 1, 1, kind, 62, 1, 0, 64, 0, 0, 64, 56, segments)
+
+
+def segment(kind: int, flags: int, offset: int, address: int, size: int) -> bytes:
+    return struct.pack("<IIQQQQQQ", kind, flags, offset, address, address, size, size, 1)
+
+
+def note(owner: bytes, kind: int, body: bytes) -> bytes:
+    def padded(data: bytes) -> bytes:
+        return data + bytes(-len(data) % 4)
+
+    return struct.pack("<III", len(owner) + 1, len(body), kind) + padded(owner + b"\0") + padded(body)
+
+
+def words(*values: int) -> bytes:
+    return struct.pack(f"<{len(values)}Q", *values)
+
+
+def laid_out(size: int, parts: dict[int, bytes]) -> bytes:
+    data = bytearray(size)
+    for offset, part in parts.items():
+        data[offset : offset + len(part)] = part
+    return bytes(data)
+
+
+def image() -> bytes:
+    """Code at 0x300 has an unwind rule; code at 0x380 has none."""
+    build_id = note(b"GNU", 3, b"seed")
+    segments = [(1, 5, 0, 0, 0x400), (4, 4, 0x140, 0x140, len(build_id))]
+    segments += [(0x6474E550, 4, 0x160, 0x160, 20), (2, 4, 0x200, 0x200, 64)]
+    common = struct.pack("<II", 20, 0) + b"\x01zR\0\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01\0\0"
+    entry = struct.pack("<IIiI", 20, 28, 0x300 - 0x1A0, 0x80) + b"\0\x44\x0e\x10\0\0\0\0"
+    return laid_out(0x400, {
+        0: header(3, len(segments)) + b"".join(segment(*s) for s in segments),
+        0x140: build_id,
+        0x160: b"\x01\x1b\x03\x3b" + struct.pack("<iIii", 0x1C, 1, 0x300 - 0x160, 0x198 - 0x160),
+        0x180: common + entry,
+        0x200: words(6, 0x260, 5, 0x290, 4, 0x240, 0, 0),
+        0x240: struct.pack("<5I", 1, 2, 1, 0, 0),
+        0x278: struct.pack("<IBBHQQ", 1, 0x11, 0, 1, 0x2A0, 8) + b"\0__abort_msg\0",
+        0x2A0: words(STACK + 0x3E0),
+        0x30B: b"\xe8\x70\0\0\0",
+    })
+
+
+def thread(tid: int, pc: int) -> bytes:
+    registers = {15: 202, 16: pc, 17: 0x33, 19: STACK + 8, 21: STACK + 0x300}
+    body = laid_out(336, {32: struct.pack("<i", tid), 112: words(*(registers.get(i, 0) for i in range(27)))})
+    return note(b"CORE", 1, body)
+
+
+def core(signal: int) -> bytes:
+    notes = thread(7, IMAGE + 0x390) + note(b"CORE", 3, laid_out(136, {24: b"\x07", 40: b"seed", 56: b"seed a"}))
+    notes += note(b"CORE", 0x53494749, laid_out(128, {0: bytes([signal]), 8: b"\x01", 16: b"\x10"}))
+    notes += note(b"CORE", 6, words(9, IMAGE + 0x300, 25, STACK + 0x380, 31, STACK + 0x3C0, 0, 0))
+    notes += note(b"CORE", 0x46494C45, words(1, 4096, IMAGE, IMAGE + 0x400, 0) + b"/libc.so.6\0")
+    notes += thread(8, IMAGE + 0x310)
+    stack = laid_out(0x400, {
+        0x10: words(IMAGE + 0x310, 0, IMAGE + 0x310, 0, IMAGE + 0x390),
+        0x340: words(1, STACK + 0x3A0, 0, STACK + 0x3A5, 0),
+        0x3A0: b"seed\0PMI_RANK=1\0",
+        0x3E4: b"last words",
+    })
+    start = 64 + 3 * 56
+    headers = segment(4, 0, start, 0, len(notes)) + segment(1, 5, start + len(notes), IMAGE, 0x400)
+    headers += segment(1, 6, start + len(notes) + 0x400, STACK, 0x400)
+    return header(4, 3) + headers + notes + image() + stack
+
+
+for number in (6, 11):
+    Path(sys.argv[1], f"signal-{number}").write_bytes(core(number))
