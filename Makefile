@@ -170,6 +170,11 @@ demo-gpu: all
 test-gpu: all
 	tests/waves/on-hardware.sh
 
+# B=NAME chooses some; bench/run.py lists them.
+bench: all build/examples/halo $(call programs_in,bench/)
+	bash bench/prepare.sh
+	python3 -B bench/run.py $(B)
+
 # ---- Style. FILES chooses some. ----
 
 FILES ?= $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hip')

@@ -1,0 +1,86 @@
+"""Dumps, crashes, cores and idle costs of programs on the host."""
+import signal
+import statistics
+from collections.abc import Iterator
+
+from harness import BUILD, DEPS, LANETRACE, LIBRARY, PROGRAMS, ROUNDS, Row, counted, folder, measure, medians, running
+
+CROWD = [PROGRAMS / "crowd", 256, 30]
+GDB = ["gdb", "-q", "-nx", "-batch"]
+ALL_STACKS = ["-ex", "thread apply all bt"]
+# 254 threads with 30 frames, of which 29 have an inlined call.
+EVERY_FRAME = {"::run": 254 * 30, "forward": 254 * 29, "crowd.cpp:": 254 * 59}
+EVERY_GROUP = {"85 threads": 2, "84 threads": 1, "::forward": 3, "crowd.cpp:": 6}
+
+
+def dump() -> Iterator[Row]:
+    with running(CROWD) as job:
+        ours, eu_stack, gdb, bare = medians([
+            counted([LANETRACE, "dump", job.pid], EVERY_GROUP, job),
+            counted(["eu-stack", "-s", "-i", "-p", job.pid], EVERY_FRAME, job),
+            counted([*GDB, "-p", job.pid, *ALL_STACKS], EVERY_FRAME, job),
+            counted([PROGRAMS / "bare_stop", job.pid], {"256": 1}, job),
+        ])
+    yield Row("Dump of 256 threads, 30 deep", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
+    yield Row("", ours.wall, "gdb", gdb.wall, 1 / 20)
+    yield Row("The job's pause in that dump", ours.pause, "bare stop and copy", bare.pause, 1.5)
+
+
+def python() -> Iterator[Row]:
+    script = ["/usr/bin/python3", "bench/programs/python_crowd.py", PROGRAMS / "libticker.so", 256]
+    with running(script) as job:
+        ours, spy = medians([
+            counted([LANETRACE, "dump", job.pid], {"254 threads": 1, "descend": 1}, job),
+            counted([DEPS / "py-spy/bin/py-spy", "dump", "-n", "-p", job.pid], {"descend": 254 * 30}, job),
+        ])
+    yield Row("256 Python threads", ours.wall, "py-spy dump -n", spy.wall, 1 / 3)
+    yield Row("  the job's pause", ours.pause, "py-spy dump -n", spy.pause, 1 / 10)
+
+
+def pytorch() -> Iterator[Row]:
+    wanted = {"blocking_hook": 1, "evaluate_function": 1}
+    with running([DEPS / "python-torch/bin/python", "bench/programs/torch_hook.py"]) as job:
+        ours, spy = medians([
+            counted([LANETRACE, "dump", job.pid], wanted),
+            counted([DEPS / "py-spy/bin/py-spy", "dump", "-n", "-p", job.pid], wanted),
+        ])
+    yield Row("PyTorch in a backward hook", ours.wall, "py-spy dump -n", spy.wall, 1 / 4)
+    yield Row("  peak memory", ours.peak, "py-spy dump -n", spy.peak, 1 / 3, "B")
+
+
+def crash() -> Iterator[Row]:
+    with folder() as reports:
+        ours, backward = medians([
+            counted(["env", f"LD_PRELOAD={library}", f"LANETRACE_DIR={reports}", BUILD / "examples/halo"],
+                    {"halo.cpp": 3}, status=128 + signal.SIGSEGV)
+            for library in (LIBRARY, PROGRAMS / "libbackward.so")
+        ])
+    yield Row("C++ crash, until the process is gone", ours.wall, "backward-cpp", backward.wall, 1 / 2)
+
+
+def core() -> Iterator[Row]:
+    with folder() as scratch:
+        # Small stacks keep the file small; the frames are the same.
+        with running(["prlimit", "--stack=262144", *CROWD]) as job:
+            measure([*GDB, "-readnever", "-p", job.pid, "-ex", f"gcore {scratch}/core"])
+        ours, eu_stack, gdb = medians([
+            counted([LANETRACE, "core", scratch / "core"], EVERY_GROUP),
+            counted(["eu-stack", "-s", "-i", "-e", CROWD[0], "--core", scratch / "core"], EVERY_FRAME),
+            counted([*GDB, CROWD[0], scratch / "core", *ALL_STACKS], EVERY_FRAME),
+        ])
+    yield Row("Core file of the 256 threads", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
+    yield Row("", ours.wall, "gdb", gdb.wall, 1 / 10)
+
+
+def idle() -> Iterator[Row]:
+    # On one processor, since a wake-up across two varies by more than all that is measured here.
+    pinned = ["taskset", "-c", "0"]
+    overhead = PROGRAMS / "overhead"
+    ours, empty = map(float, measure([*pinned, overhead, "start", LIBRARY, PROGRAMS / "libempty.so"]).output.split())
+    yield Row("Start-up of /bin/true", ours, "an empty preload", empty, 1.10)
+    rounds = [
+        [float(measure([*pinned, "env", f"LD_PRELOAD={library}", overhead, "threads"]).output) for library in (LIBRARY, "")]
+        for _ in range(3 * ROUNDS)
+    ]
+    ours, plain = map(statistics.median, zip(*rounds))
+    yield Row("pthread_create and join", ours, "no preload", plain, 1.15)
