@@ -79,10 +79,3 @@ void lt_print_stack(struct lt_printer *printer, const struct lt_stack *stack, in
 		    size_t max_lines);
 /** The flame-graph form, "main;relax;poke", escaped already. Takes NULL. */
 const char *lt_folded_stack(struct lt_printer *printer, const struct lt_stack *stack);
-
-/* The stream's former names, until report/job/ has moved to the new ones. */
-#include "trace/recorder.h"
-#define lt_buffer lt_stream
-#define lt_buffer_open lt_stream_open
-#define lt_buffer_text lt_stream_text
-#define lt_buffer_deinit lt_stream_deinit

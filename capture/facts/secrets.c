@@ -147,7 +147,7 @@ static struct span next_secret(const char *text, const char *from)
 	return (struct span){ 0 };
 }
 
-const char *lt_mask_text(struct lt_arena *arena, const char *text)
+const char *lt_mask_secrets(struct lt_arena *arena, const char *text)
 {
 	char *masked = NULL, *end = NULL;
 	const char *from = text;
@@ -175,12 +175,12 @@ void lt_mask_arguments(struct lt_arena *arena, lt_strings *arguments)
 			*argument = lt_arena_format(arena, "%.*s:" MASK, (int)(colon - original),
 						    original);
 		else
-			*argument = lt_mask_text(arena, original);
+			*argument = lt_mask_secrets(arena, original);
 		previous = original;
 	}
 }
 
 const char *lt_mask_variable(struct lt_arena *arena, const char *name, const char *value)
 {
-	return is_secret_name(name, strlen(name)) ? MASK : lt_mask_text(arena, value);
+	return is_secret_name(name, strlen(name)) ? MASK : lt_mask_secrets(arena, value);
 }

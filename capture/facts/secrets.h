@@ -6,7 +6,7 @@
 #include "base/vector.h"
 
 /** The text with each secret in it replaced by "***". */
-const char *lt_mask_text(struct lt_arena *arena, const char *text);
+const char *lt_mask_secrets(struct lt_arena *arena, const char *text);
 /** Also masks an argument that is the value of the one before it, as in `--token X`. */
 void lt_mask_arguments(struct lt_arena *arena, lt_strings *arguments);
 
