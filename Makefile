@@ -45,12 +45,13 @@ $(BUILD)/stages.a: $(STAGE_OBJECTS)
 	rm -f $@
 	$(AR) qcsT $@ $^
 
-# Bound at load, so that no handler ever enters the loader. glibc before 2.34 keeps dlopen and
+# Bound at load, so that no handler ever enters the loader, and started before other libraries, so
+# that a crash in their constructors is reported. glibc before 2.34 keeps dlopen and
 # threads in libraries of their own. It is never instrumented: it runs inside other programs.
 $(BUILD)/liblanetrace.so: $(patsubst %.c,build/obj/%.o,$(PRELOAD_SOURCES))
 	echo "  link $@"
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) -shared -Wl,-z,now,-z,defs,-z,nodelete,--as-needed,-soname,$(@F) \
+	$(CC) $(CFLAGS) -shared -Wl,-z,now,-z,initfirst,-z,defs,-z,nodelete,--as-needed,-soname,$(@F) \
 		-o $@ $^ -ldl -pthread -lc
 
 build/obj/preload/%.o: preload/%.c

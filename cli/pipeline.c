@@ -32,9 +32,8 @@ struct lt_error *lt_dump_process(pid_t pid, const struct lt_output *output, stru
 	return NULL;
 }
 
-static char *path_without_suffix(const struct lt_trace *trace, const char *directory)
+char *lt_report_stem(const struct lt_process *process, uint32_t sequence, const char *directory)
 {
-	const struct lt_process *process = &trace->process;
 	char host[MAX_HOST_CHARACTERS + 1], rank[sizeof("rank4294967295-")] = "";
 	snprintf(host, sizeof(host), "%s", process->host ? process->host : "unknown");
 	for (char *c = host; *c; c++)
@@ -42,8 +41,7 @@ static char *path_without_suffix(const struct lt_trace *trace, const char *direc
 			*c = '_';
 	if (process->rank.known)
 		snprintf(rank, sizeof(rank), "rank%u-", process->rank.rank);
-	return lt_format("%s/lanetrace-%s-%s%d-%u", directory, host, rank, process->pid,
-			 trace->event.sequence);
+	return lt_format("%s/lanetrace-%s-%s%d-%u", directory, host, rank, process->pid, sequence);
 }
 
 static struct lt_error *store_as(const struct lt_trace *trace, const struct lt_view *view,
@@ -64,7 +62,7 @@ struct lt_error *lt_store_report(const struct lt_trace *trace, const char *direc
 				 const struct lt_view *view, char **text_path_ret)
 {
 	LT_TRY(lt_make_directories(directory));
-	LT_AUTO_FREE char *stem = path_without_suffix(trace, directory);
+	LT_AUTO_FREE char *stem = lt_report_stem(&trace->process, trace->event.sequence, directory);
 	LT_AUTO_FREE char *json_path = lt_format("%s.json", stem);
 	LT_TRY(store_as(trace, &(struct lt_view){ .format = LT_FORMAT_JSON }, json_path));
 	if (!view)
