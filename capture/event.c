@@ -21,8 +21,8 @@ static bool is_stack_overflow(const struct lt_target *target, const struct lt_ta
 	if ((at_address && at_address->writable) || address + PROBE_BYTES < sp)
 		return false;
 	if (at_sp && at_sp->writable)
-		return address < at_sp->start && (sp - at_sp->start < LT_PAGE_BYTES || !at_address ||
-						   !at_address->readable);
+		return address < at_sp->start &&
+		       (sp - at_sp->start < LT_PAGE_BYTES || !at_address || !at_address->readable);
 	/* The stack pointer has left its stack: into a guard, or with a large frame past it. */
 	const struct lt_mapping *own = lt_target_stack(target, thread);
 	return address < sp + PROBE_BYTES ||
@@ -44,9 +44,9 @@ static void place_address(struct lt_target *target, const struct lt_target_threa
 		struct lt_arena *arena = &target->trace->arena;
 		event->place = LT_PLACE_MAPPED;
 		event->mapping = *mapping->path ? lt_arena_string(arena, mapping->path) : NULL;
-		event->permissions =
-			lt_arena_format(arena, "%c%c%c", mapping->readable ? 'r' : '-',
-					mapping->writable ? 'w' : '-', mapping->executable ? 'x' : '-');
+		event->permissions = lt_arena_format(arena, "%c%c%c", mapping->readable ? 'r' : '-',
+						     mapping->writable ? 'w' : '-',
+						     mapping->executable ? 'x' : '-');
 	}
 }
 
@@ -60,7 +60,8 @@ static void name_sender(struct lt_target *target, int32_t pid)
 	LT_AUTO_FREE char *path = lt_format("/proc/%d/comm", pid), *name = NULL;
 	lt_error_destroy(lt_read_file_at(AT_FDCWD, path, 64, &name, NULL));
 	if (name)
-		event->sender_name = lt_arena_copy(&target->trace->arena, name, strcspn(name, "\n"));
+		event->sender_name =
+			lt_arena_copy(&target->trace->arena, name, strcspn(name, "\n"));
 }
 
 void lt_event_from_fault(struct lt_target *target, const struct lt_fault *fault)
@@ -76,30 +77,38 @@ void lt_event_from_fault(struct lt_target *target, const struct lt_fault *fault)
 	event->tid = at_fault.thread.tid;
 	event->signal = fault->signal;
 	event->signal_code = fault->code;
-	const bool sent = fault->code == SI_USER || fault->code == SI_QUEUE || fault->code == SI_TKILL;
+	const bool sent =
+		fault->code == SI_USER || fault->code == SI_QUEUE || fault->code == SI_TKILL;
 	if (fault->signal && sent)
 		name_sender(target, fault->sender_pid);
 	const bool from_processor = fault->code > 0 && fault->code != SI_KERNEL;
 	if (from_processor && (fault->signal == SIGSEGV || fault->signal == SIGBUS)) {
 		event->address = fault->address;
 		event->access = lt_arch_fault_access(&fault->context);
+		if (event->address == at_fault.registers.value[LT_REGISTER_PC])
+			event->access = LT_ACCESS_EXECUTE;
 		place_address(target, &at_fault);
 	}
 	if (from_processor && fault->signal == SIGSYS)
 		event->message = lt_arena_format(&trace->arena, "system call %d", fault->syscall);
 
 	event->registers.count = 0;
-	for (uint32_t i = 0; (event->kind == LT_EVENT_CRASH || event->in_handler) && i < LT_REGISTER_COUNT; i++)
+	for (uint32_t i = 0;
+	     (event->kind == LT_EVENT_CRASH || event->in_handler) && i < LT_REGISTER_COUNT; i++)
 		LT_APPEND(&trace->arena, &event->registers,
-			  (struct lt_register){ lt_arch_register_name(i), at_fault.registers.value[i] });
+			  (struct lt_register){ lt_arch_register_name(i),
+						at_fault.registers.value[i] });
 }
 
 void lt_event_from_request(struct lt_target *target, const struct lt_request *request)
 {
 	static const enum lt_event_kind kinds[] = {
-		[LT_REQUEST_DUMP] = LT_EVENT_DUMP,	     [LT_REQUEST_CRASH] = LT_EVENT_CRASH,
-		[LT_REQUEST_HIP_ERROR] = LT_EVENT_HIP_ERROR, [LT_REQUEST_GPU_FAULT] = LT_EVENT_GPU_FAULT,
-		[LT_REQUEST_WATCHDOG] = LT_EVENT_WATCHDOG,   [LT_REQUEST_PEER] = LT_EVENT_PEER,
+		[LT_REQUEST_DUMP] = LT_EVENT_DUMP,
+		[LT_REQUEST_CRASH] = LT_EVENT_CRASH,
+		[LT_REQUEST_HIP_ERROR] = LT_EVENT_HIP_ERROR,
+		[LT_REQUEST_GPU_FAULT] = LT_EVENT_GPU_FAULT,
+		[LT_REQUEST_WATCHDOG] = LT_EVENT_WATCHDOG,
+		[LT_REQUEST_PEER] = LT_EVENT_PEER,
 	};
 	struct lt_event *event = &target->trace->event;
 	event->kind = request->kind < LT_COUNT(kinds) ? kinds[request->kind] : LT_EVENT_DUMP;
@@ -132,7 +141,8 @@ static void find_unfinished_handler(struct lt_target *target)
 		return;
 	for (size_t i = 0; i < LT_COUNT(state.handled); i++) {
 		const struct lt_fault *fault = &state.handled[i];
-		const struct lt_target_thread *thread = lt_target_thread(target, fault->context.tid);
+		const struct lt_target_thread *thread =
+			lt_target_thread(target, fault->context.tid);
 		if (thread && is_still_in_handler(thread, fault)) {
 			struct lt_event *event = &target->trace->event;
 			event->in_handler = true;

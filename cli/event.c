@@ -15,7 +15,8 @@
 
 enum {
 	HAND_OVER_WAIT_MS = 5000,
-	STDERR_WAIT_MS = 2000
+	STDERR_WAIT_MS = 2000,
+	MAX_NAME_TRIES = 1000
 };
 
 struct reporter {
@@ -121,9 +122,23 @@ static void announce(const struct reporter *reporter, const char *path,
 		write_to_stderr(text, size);
 }
 
+/* An exec, or the next container's PID 1, counts from 1 again. */
+static void choose_unused_sequence(const struct reporter *reporter)
+{
+	struct lt_trace *trace = reporter->trace;
+	for (int tries = 0; tries < MAX_NAME_TRIES; tries++, trace->event.sequence++) {
+		LT_AUTO_FREE char *stem =
+			lt_report_stem(&trace->process, trace->event.sequence, reporter->directory);
+		LT_AUTO_FREE char *path = lt_format("%s.txt", stem);
+		if (access(path, F_OK))
+			return;
+	}
+}
+
 static void finish_report(struct reporter *reporter)
 {
 	struct lt_trace *trace = reporter->trace;
+	choose_unused_sequence(reporter);
 	/* Addresses first: whatever ends us from here on, a whole file remains. */
 	struct lt_error *early_failure = store(reporter, NULL, NULL);
 	lt_error_destroy(early_failure);
