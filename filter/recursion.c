@@ -67,6 +67,15 @@ static struct cycle longest_cycle(struct folder *folder, size_t start)
 	return best;
 }
 
+/* In a debugger's text a library's nameless frames all look alike, so a few in a row say nothing.
+ */
+static bool only_looks_alike(const struct folder *folder, size_t start, const struct cycle *cycle)
+{
+	const struct lt_row *row = row_at(folder, start);
+	return cycle->period == 1 && cycle->copies < MIN_TANGLE_ROWS && !row->name &&
+	       !row->frame->offset;
+}
+
 static bool is_repeating_gap(const struct folder *folder, size_t position)
 {
 	const struct lt_frame *frame = row_at(folder, position)->frame;
@@ -241,6 +250,8 @@ size_t lt_fold_recursion(const struct lt_unfolded *stack, bool faulting, uint32_
 	/* The leaf stays apart: its line is where the thread is, not where it calls itself. */
 	for (size_t start = 1; start < folder.count;) {
 		struct cycle cycle = longest_cycle(&folder, start);
+		if (only_looks_alike(&folder, start, &cycle))
+			cycle = (struct cycle){ .end = start };
 		if (cycle.period)
 			cross_gap(&folder, start, &cycle);
 		const size_t end =

@@ -55,9 +55,16 @@ static char *next_rule(char **text, size_t *number, size_t *first_line_ret)
 	return rule;
 }
 
-/* Text from old Macs, and from some terminals' logs, ends its lines with CR alone. */
-static void mend_line_ends(char *text)
+/* Rules copied from a web page have no-break spaces, and some editors end lines with CR alone. */
+static void mend_blanks(char *text)
 {
+	char *out = text;
+	for (const char *in = text; *in; in++) {
+		const bool no_break = in[0] == '\xc2' && in[1] == '\xa0';
+		in += no_break;
+		*out++ = no_break ? (char)' ' : *in;
+	}
+	*out = '\0';
 	if (!strchr(text, '\n'))
 		while ((text = strchr(text, '\r')))
 			*text = '\n';
@@ -88,7 +95,7 @@ static struct lt_error *add_rules(struct lt_rules *rules, const char *path, cons
 	struct lt_rule rule = { .path = lt_arena_string(arena, path),
 				.source = lt_arena_string(arena, source) };
 	char *text = lt_arena_string(arena, original);
-	mend_line_ends(text);
+	mend_blanks(text);
 
 	const char *errors = "";
 	size_t number = 0, error_count = 0;

@@ -1,0 +1,99 @@
+/* Stacks in the shapes that these libraries give, for what test_programs does not run. */
+#include "tests/filter/rows.h"
+
+#define IN_LIBC(name) name "||/lib/libc.so.6"
+
+static const char *shown(bool faulting, const char *const *lines)
+{
+	struct lt_trace *trace = new_trace();
+	const struct lt_stack *stack = make_stack(trace, faulting, lines);
+	lt_filter(trace, rules_with(""));
+	return shown_of(stack);
+}
+
+#define assert_dump(expected, ...) assert_string_equal(shown(false, WORDS(__VA_ARGS__)), expected)
+#define assert_crash(expected, ...) assert_string_equal(shown(true, WORDS(__VA_ARGS__)), expected)
+
+static void folds_glibc_into_the_public_call(void **state)
+{
+	assert_dump("pthread_cond_wait next", IN_LIBC(""), IN_LIBC("pthread_cond_wait"), "next",
+		    IN_LIBC(""), IN_LIBC(""));
+	assert_dump("pthread_cond_wait next",
+		    "futex_wait_cancelable|../sysdeps/nptl/futex-internal.h:1",
+		    "__pthread_cond_wait_common|pthread_cond_wait.c:2",
+		    "__pthread_cond_wait|pthread_cond_wait.c:3", "next",
+		    "start_thread|pthread_create.c:4", "clone|../sysdeps/unix/clone.S:5");
+	/* A thread's function that ended in a tail call. */
+	assert_dump("pause", IN_LIBC("pause"), IN_LIBC("start_thread"), IN_LIBC("clone3"));
+	assert_dump("pause", IN_LIBC("pause"), IN_LIBC(""), IN_LIBC(""));
+	assert_dump("futex_wait clone start_thread", "futex_wait|own.c:1", "clone|own.c:2",
+		    "start_thread|own.c:3");
+}
+
+static void keeps_the_fault_inside_glibc(void **state)
+{
+	assert_crash("__strlen_avx2 __vfprintf_internal printf main", IN_LIBC("__strlen_avx2"),
+		     IN_LIBC("__vfprintf_internal"), IN_LIBC("printf"), "main");
+	assert_crash("abort malloc_printerr _int_free free main",
+		     IN_LIBC("__pthread_kill_implementation"), IN_LIBC("raise"), IN_LIBC("abort"),
+		     IN_LIBC("__libc_message"), IN_LIBC("malloc_printerr"), IN_LIBC("_int_free"),
+		     IN_LIBC("free"), "main");
+	assert_crash("raise main", IN_LIBC(""), IN_LIBC("gsignal"), "main");
+	assert_crash("abort main", "__pthread_kill_implementation|pthread_kill.c:1",
+		     "__pthread_kill_internal|pthread_kill.c:2", "__GI_raise|raise.c:3",
+		     "__GI_abort|abort.c:4", "main");
+}
+
+static void puts_a_polling_rank_at_its_mpi_call(void **state)
+{
+	assert_dump("MPI_Allreduce main", IN_LIBC("sched_yield"), "||libopen-pal.so.40",
+		    "ompi_request_default_wait||libmpi.so.40", "PMPI_Allreduce||libmpi.so.40",
+		    "main");
+	assert_dump("MPI_Bcast main", "uct_mm_iface_progress||libuct.so.0", "||libmpich.so.12",
+		    "PMPI_Comm_rank||libmpich.so.12", "PMPI_Bcast_c||libmpich.so.12",
+		    "pmpi_bcast_||libmpichfort.so.12", "main");
+	assert_dump("sleep my_op MPI_Reduce main", IN_LIBC("sleep"), "my_op",
+		    "MPIR_Reduce||libmpi.so", "MPI_Reduce||libmpi.so", "main");
+	assert_crash("memcpy MPI_Send main", IN_LIBC("memcpy"), "MPI_Send||libmpi.so", "main");
+}
+
+static void keeps_mkls_kernel_and_entry(void **state)
+{
+	assert_dump("mkl_blas_avx2_sgemm_kernel_0 sgemm_ main",
+		    "mkl_blas_avx2_sgemm_kernel_0||libmkl_avx2.so.2", "||libmkl_intel_thread.so.2",
+		    "__kmp_invoke_microtask||libiomp5.so", "__kmpc_fork_call||libiomp5.so",
+		    "mkl_blas_sgemm||libmkl_intel_thread.so.2", "sgemm_||libmkl_intel_lp64.so.2",
+		    "sgemm_||libmkl_rt.so.2", "main");
+	assert_dump("x __tgt_rtl_synchronize", "x", "__tgt_rtl_synchronize||libomptarget.so");
+}
+
+static void hides_libcxx_and_rust_plumbing(void **state)
+{
+	assert_dump("work run", "work", "std::__1::__invoke<>",
+		    "std::__1::__function::__func<>::operator()",
+		    "std::__1::function<>::operator()", "run", "std::__1::__thread_proxy<>");
+	assert_crash("abort core::panicking::panic_bounds_check app::main", IN_LIBC("abort"),
+		     "std::sys::pal::unix::abort_internal", "__rustc::__rust_start_panic",
+		     "__rustc::rust_panic", "std::panicking::panic_with_hook",
+		     "std::sys::backtrace::__rust_end_short_backtrace<>",
+		     "__rustc::rust_begin_unwind", "core::panicking::panic_fmt",
+		     "core::panicking::panic_bounds_check", "app::main",
+		     "core::ops::function::FnOnce::call_once<>", "std::rt::lang_start_internal",
+		     "main", IN_LIBC("__libc_start_call_main"));
+}
+
+static void hides_our_own_frames(void **state)
+{
+	assert_dump("work", "work", "run_thread||/opt/lib/liblanetrace.so",
+		    IN_LIBC("start_thread"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(folds_glibc_into_the_public_call),	   TEST(keeps_the_fault_inside_glibc),
+		TEST(puts_a_polling_rank_at_its_mpi_call), TEST(keeps_mkls_kernel_and_entry),
+		TEST(hides_libcxx_and_rust_plumbing),	   TEST(hides_our_own_frames),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
