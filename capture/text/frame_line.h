@@ -1,0 +1,22 @@
+/* One frame as gdb prints it: [ADDRESS in] FUNCTION (ARGUMENTS) [at FILE:LINE | from LIBRARY] */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+struct lt_frame_line {
+	bool has_address;
+	bool signal; /* "<signal handler called>" */
+	uint64_t address;
+	const char *function; /* NULL for "??" */
+	const char *file;
+	const char *library;
+	uint32_t line;
+};
+
+/** False if the text is no frame. Strings go into the arena. */
+bool lt_frame_line_parse(struct lt_arena *arena, const char *text, struct lt_frame_line *ret);
+/** Whether `next`, a line without its indentation, is more of the frame that `text` begins. */
+bool lt_frame_line_continues(const char *text, size_t size, const char *next);
