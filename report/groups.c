@@ -10,6 +10,8 @@
 enum {
 	MAX_NAMES_SHOWN = 3,
 	MAX_RANGES_SHOWN = 6,
+	MAX_FILES_SHOWN = 3,
+	MAX_FILE_BYTES = 200,
 	/* Between these lie the values of enum lt_role. */
 	URGENCY_AT_FAULT = -1,
 	URGENCY_HOLDS_GIL = LT_ROLE_NONE,
@@ -172,7 +174,8 @@ static const char *activity(struct lt_arena *arena, const struct lt_thread *thre
 		name = thread->syscall;
 	if (!name)
 		return "waiting";
-	const char *file = detailed && wait->file ? lt_cut(arena, wait->file, 200) : NULL;
+	const char *file =
+		detailed && wait->file ? lt_cut(arena, wait->file, MAX_FILE_BYTES) : NULL;
 	return lt_arena_format(arena, "waiting%s in %s%s%s", stuck ? " uninterruptibly" : "", name,
 			       file ? " on " : "", file ? file : "");
 }
@@ -211,6 +214,26 @@ static const char *progress_text(struct lt_arena *arena, const struct lt_group *
 			       cpu_ms ? lt_duration_text(arena, cpu_ms * 1000) : "no");
 }
 
+/* What the heading could not say, because it differs between the threads. */
+static void print_own_files(struct lt_printer *printer, const struct lt_group *group)
+{
+	const char *first = group->threads.items[0]->wait.file;
+	bool differ = false;
+	LT_EACH(thread, &group->threads)
+		differ |= !lt_same_string((*thread)->wait.file, first);
+	size_t count = 0;
+	LT_EACH(thread, &group->threads)
+		if (differ && (*thread)->wait.file &&
+		    (count++ < MAX_FILES_SHOWN || printer->view->all))
+			lt_print_line(
+				printer, LT_STYLE_PLAIN, "  %s on %s",
+				lt_thread_label(&printer->arena, *thread),
+				lt_cut(&printer->arena, (*thread)->wait.file, MAX_FILE_BYTES));
+	if (count > MAX_FILES_SHOWN && !printer->view->all)
+		lt_print_line(printer, LT_STYLE_PLAIN, "  and %zu more, which --all lists",
+			      count - MAX_FILES_SHOWN);
+}
+
 void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *trace,
 			    const struct lt_group *group)
 {
@@ -231,6 +254,7 @@ void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *t
 		separator = ",";
 	}
 	lt_print_newline(printer);
+	print_own_files(printer, group);
 	if (first->note || !first->stack)
 		lt_print_line(printer, LT_STYLE_FAINT, "  %s%s", first->stack ? "" : "no stack: ",
 			      first->note ? first->note : "it could not be read");

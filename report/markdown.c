@@ -4,6 +4,8 @@
  */
 #include "report/markdown.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "report/groups.h"
 #include "report/job/views.h"
@@ -97,11 +99,14 @@ static void print_title(struct lt_printer *printer, const struct lt_trace *trace
 	const char *what = lt_verdict_of(arena, trace).what;
 	if (!what)
 		fputs("# Stack dump", printer->out);
+	else if (*what && is_plain(what) && !lt_starts_with(what, "hip"))
+		fprintf(printer->out, "# %c%s", toupper((unsigned char)*what),
+			lt_cut(arena, what + 1, MAX_TITLE_BYTES));
 	else
-		fprintf(printer->out, "# %s",
-			is_plain(what) ? lt_cut(arena, what, MAX_TITLE_BYTES)
-				       : code_span(arena, what));
+		fprintf(printer->out, "# %s", code_span(arena, what));
 	const struct lt_stack *stack = lt_stack_at_fault(trace);
+	if (!stack && what && trace->event.kind != LT_EVENT_GPU_FAULT && trace->threads.count)
+		stack = lt_group_threads(printer, trace).items[0]->threads.items[0]->stack;
 	const struct lt_row *row = stack ? lt_own_row(stack) : NULL;
 	if (row && row->name)
 		fprintf(printer->out, " in %s", code_span(arena, row->name));

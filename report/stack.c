@@ -56,7 +56,7 @@ const char *lt_row_place(struct lt_arena *arena, const struct lt_row *row, bool 
 	}
 	if (location && location->file)
 		return shown_path(arena, location->file, whole);
-	if (frame->offset || (!location && frame->kind != LT_FRAME_GAP))
+	if (frame->offset || (!location && frame->kind != LT_FRAME_GAP && !frame->signal))
 		return lt_arena_format(arena, "0x%" PRIx64, frame->offset);
 	return "";
 }

@@ -1,0 +1,253 @@
+/* The text and folded forms of traces made by hand. */
+#include "base/text.h"
+#include "report/verdict.h"
+#include "tests/report/views.h"
+
+#define PARKED(line)                                                             \
+	WORDS("__futex_abstimed_wait_common||" LIBC, "pthread_cond_wait||" LIBC, \
+	      "pool::next_task|/w/src/pool.cpp:" line, "start_thread||" LIBC)
+
+static struct lt_trace *crash_through_glue(void)
+{
+	return new_crash(WORDS("+mesh::Halo<>::poke|/w/src/halo.h:41",
+			       "mesh::relax|/w/src/relax.cpp:88", "glue_a|/w/src/glue.c:1",
+			       "glue_b|/w/src/glue.c:2", "Solver.step|/w/solver.py:52|python",
+			       "__libc_start_main||" LIBC));
+}
+
+static const char *with_glue(enum lt_elided elided, enum lt_format format)
+{
+	return written(prepared(crash_through_glue(), "hide function=glue_*\n"),
+		       &(struct lt_view){ .elided = elided, .format = format });
+}
+
+static void gives_the_verdict_then_the_crashed_thread_then_the_crowd(void **state)
+{
+	struct lt_trace *trace = crash_through_glue();
+	trace->process.rank = (struct lt_rank){ .known = true, .rank = 5, .size = 512 };
+	trace->threads.items[0].gil = LT_GIL_HOLDS;
+	for (int32_t tid = 20; tid < 30; tid++)
+		add_thread(trace, tid + (tid > 25), "worker", PARKED("30"))->syscall = "futex";
+	add_thread(trace, 200, "odd", PARKED("31"))->gil = LT_GIL_WAITS;
+	lt_trace_note(trace, "libm.so.6 has no symbols");
+	assert_matches(
+		written(prepared(trace, "hide function=glue_*\n"), &(struct lt_view){ 0 }),
+		"^lanetrace: SIGSEGV in rank 5 of 512 \\(node031, pid 100\\): ./solver\n"
+		"  write to 0x10 \\(null pointer \\+ 16\\) in mesh::Halo<>::poke, src/halo.h:41\n"
+		"\n"
+		"thread 100 \"solver\": crashed, holds the GIL\n"
+		"  #0   mesh::Halo<>::poke      src/halo.h:41 \\(inlined\\)\n"
+		"  #1   mesh::relax             src/relax.cpp:88\n"
+		"       ... 2 hidden: mine.*\n"
+		"  #4   Solver.step             solver.py:52\n"
+		"\n"
+		"thread 200 \"odd\": waiting for the GIL\n.*\n.*\n"
+		"\n"
+		"10 threads \"worker\" 20-25,27-30: waiting in pthread_cond_wait\n"
+		"  #1   pthread_cond_wait       libc.so.6\\+0x[0-9a-f]+\n"
+		"  #2   pool::next_task         src/pool.cpp:30\n"
+		"\n"
+		"note: libm.so.6 has no symbols\n"
+		"read with ptrace\n"
+		"fingerprint: [0-9a-f]{16}$");
+}
+
+static void shows_glue_as_each_mode_says(void **state)
+{
+	assert_matches(with_glue(LT_ELIDED_HIDE, LT_FORMAT_TEXT), "^  #1 .*\n  #4 ");
+	assert_matches(with_glue(LT_ELIDED_INDENT, LT_FORMAT_TEXT), "^      #3   glue_b .*\n  #4 ");
+	assert_matches(with_glue(LT_ELIDED_SHOW, LT_FORMAT_TEXT),
+		       "^  #3   glue_b .*\n  #4 .*\n  #5 ");
+	assert_string_equal(with_glue(LT_ELIDED_COUNT, LT_FORMAT_FOLDED),
+			    "Solver.step;mesh::relax;mesh::Halo<>::poke 1\n");
+	assert_contains(with_glue(LT_ELIDED_SHOW, LT_FORMAT_FOLDED), ";glue_b;glue_a;");
+}
+
+static void counts_threads_once_for_each_folded_stack(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	add_thread(trace, 1, "a", PARKED("30"));
+	add_thread(trace, 2, "a", PARKED("31"));
+	add_thread(trace, 3, "a", WORDS("x;y\n"));
+	add_thread(trace, 4, "a", NULL);
+	assert_string_equal(VIEW_OF(trace, .format = LT_FORMAT_FOLDED),
+			    "pool::next_task;pthread_cond_wait 2\nx:y\\x0a 1\n[no stack] 1\n");
+}
+
+static void groups_threads_that_differ_only_in_what_is_not_shown(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	add_thread(trace, 1, "io-1", WORDS("work|/w/a.c:1|/w/one.so"))->state = "running";
+	add_thread(trace, 2, "io-2", WORDS("work|/w/a.c:1|/w/two.so"))->state = "running";
+	add_thread(trace, 3, "log", WORDS("work|/w/a.c:1|/w/two.so"))->state = "running";
+	assert_contains(VIEW_OF(trace, 0), "3 threads \"io-*\", \"log\" 1-3: running\n");
+}
+
+static void names_each_file_of_a_group_that_reads_several(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	for (int32_t tid = 1; tid <= 5; tid++) {
+		struct lt_thread *thread = add_thread(trace, tid, "io", WORDS("read||" LIBC));
+		thread->syscall = "read";
+		thread->wait.file = text_of("/data/%d", tid);
+	}
+	assert_matches(VIEW_OF(trace, 0),
+		       "1-5: waiting in read\n  thread 1 \"io\" on /data/1\n.*\n.*\n  and 2 more");
+	assert_contains(VIEW_OF(trace, .all = true), "on /data/5\n");
+}
+
+static void marks_what_is_doubtful_or_missing(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	struct lt_stack *stack = add_thread(trace, 1, "a",
+					    WORDS("handler|/w/a.c:1", "trampoline",
+						  "||/w/libjit.so", "gap", "main|/w/a.c:9"))
+					 ->stack;
+	stack->frames.items[1]->signal = true;
+	stack->frames.items[2]->guessed = true;
+	*stack->frames.items[3] = (struct lt_frame){ .kind = LT_FRAME_GAP, .skipped = 95000 };
+	stack->ended_early = "no unwind information";
+	add_thread(trace, 2, "b", NULL)->note = "it could not be stopped";
+	trace->method = LT_METHOD_SIGNALS;
+	assert_matches(
+		VIEW_OF(trace, 0),
+		"<signal handler called>.*\n  #2 +\\?\\? +libjit.so\\+0x[0-9a-f]+ \\(guessed\\)\n"
+		" +... 95,000 frames not kept\n  #95003 +main .*\n"
+		" +... the stack ends early: no unwind information\n\n"
+		"thread 2 \"b\"\n  no stack: it could not be stopped\n\nread without ptrace");
+}
+
+static void folds_a_recursion_and_says_where_it_was_entered(void **state)
+{
+	const char *lines[204] = { "leaf|/w/g.c:1" };
+	for (int i = 1; i <= 200; i++)
+		lines[i] = i % 2 ? "visit|/w/g.c:10" : "expand|/w/g.c:20";
+	lines[201] = "load_graph|/w/g.c:30";
+	lines[202] = "main|/w/g.c:40";
+	struct lt_trace *trace = new_crash(lines);
+	trace->event.place = LT_PLACE_STACK_GUARD;
+	const char *text = VIEW_OF(trace, 0);
+	assert_contains(
+		text,
+		"  stack overflow: recursion of expand and visit, 203 frames deep\n  entered from load_graph, w/g.c:30\n");
+	assert_matches(text,
+		       "#2 +expand .*\n +... recursion: #1-#2 occur 100 times\n  #201 +load_graph");
+}
+
+static void keeps_the_brief_under_40_lines_whatever_the_trace(void **state)
+{
+	const char *lines[501] = { 0 };
+	for (int i = 0; i < 500; i++)
+		lines[i] = text_of("f%d\n|/w/a.c:%d", i, i + 1);
+	struct lt_trace *trace = new_crash(lines);
+	for (int32_t i = 0; i < 60; i++) {
+		lt_trace_note(trace, "note\n%d", i);
+		add_thread(trace, 200 + i, "t", lines)->wait =
+			(struct lt_wait){ .lock = LT_LOCK_MUTEX,
+					  .owner = 200 + i / 20 * 20 + (i + 1) % 20 };
+	}
+	LT_AUTO(lt_stream_deinit) struct lt_stream stream;
+	lt_report_brief(lt_stream_open(&stream), prepared(trace, NULL),
+			&(struct lt_view){ .all = true });
+	const char *text = lt_stream_text(&stream);
+	assert_in_range(count_lines(text), 20, 37);
+	assert_matches(text, "^  #0 +f0");
+	assert_matches(text, "^  #499 +f499");
+	assert_contains(text, "481 lines left out");
+}
+
+static void says_why_a_dump_was_taken(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	trace->event = (struct lt_event){ .kind = LT_EVENT_WATCHDOG, .idle_s = 90 };
+	assert_contains(VIEW_OF(trace, 0), "\n  the watchdog saw no progress for 90 s\n");
+	trace->event = (struct lt_event){ .kind = LT_EVENT_PEER, .signal = SIGUSR1 };
+	assert_contains(VIEW_OF(trace, 0), "\n  taken because another rank failed");
+}
+
+static void gives_a_cause_without_rows(void **state)
+{
+	assert_string_equal(lt_event_cause(test_arena(), crash_through_glue()),
+			    "SIGSEGV: write to 0x10 (null pointer + 16)");
+}
+
+/* Against the definition: a thread is deadlocked if following the owners leads back to it. */
+static void calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle(void **state)
+{
+	enum {
+		THREADS = 6
+	};
+	uint64_t seed = 1;
+	for (int round = 0; round < 500; round++) {
+		struct lt_trace *trace = new_dump();
+		int32_t owners[THREADS + 1] = { 0 };
+		for (int32_t tid = 1; tid <= THREADS; tid++) {
+			owners[tid] = next_random(&seed) % 2
+					      ? (int32_t)(next_random(&seed) % THREADS) + 1
+					      : 0;
+			add_thread(trace, tid, NULL, NULL)->wait =
+				(struct lt_wait){ .lock = LT_LOCK_MUTEX, .owner = owners[tid] };
+		}
+		bool any = false;
+		for (int32_t tid = 1; tid <= THREADS; tid++)
+			for (int32_t at = owners[tid], steps = 0; steps < THREADS;
+			     at = owners[at], steps++)
+				any |= at == tid;
+		assert_int_equal(
+			lt_same_string(lt_verdict_of(test_arena(), trace).what, "deadlock"), any);
+	}
+}
+
+static void colours_only_when_asked(void **state)
+{
+	assert_contains(VIEW_OF(crash_through_glue(), .colour = true),
+			"\033[1;31mlanetrace: SIGSEGV");
+	assert_lacks(VIEW_OF(crash_through_glue(), 0), "\033");
+	assert_lacks(VIEW_OF(crash_through_glue(), .colour = true, .format = LT_FORMAT_MARKDOWN),
+		     "\033");
+}
+
+static void shortens_paths_and_numbers(void **state)
+{
+	static const char *const paths[][2] = {
+		{ "/w/src/halo.h", "src/halo.h" },
+		{ "/a.c", "/a.c" },
+		{ "a.c", "a.c" },
+		{ "./a.c", "a.c" },
+		{ "/w/../a.c", "a.c" },
+		{ "/w/train.py", "train.py" },
+		{ "/e/lib/python3.11/site-packages/torch/nn/linear.py", "torch/nn/linear.py" },
+		{ "/usr/lib/python3.11/json/decoder.py", "json/decoder.py" },
+	};
+	for (size_t i = 0; i < LT_COUNT(paths); i++)
+		assert_string_equal(lt_short_path(paths[i][0]), paths[i][1]);
+	struct lt_arena *arena = test_arena();
+	const uint32_t numbers[] = { 0, 1, 2, 4, 6, 7 };
+	assert_string_equal(lt_ranges_text(arena, numbers, 6, 0), "0-2,4,6-7");
+	assert_string_equal(lt_ranges_text(arena, numbers, 6, 2), "0-2,4,...");
+	assert_string_equal(lt_count_text(arena, 1002003), "1,002,003");
+	assert_string_equal(lt_size_text(arena, 4 << 20), "4 MiB");
+	assert_string_equal(lt_size_text(arena, 1536), "1.5 KiB");
+	assert_string_equal(lt_duration_text(arena, 2500000), "2.5 s");
+	assert_string_equal(lt_cut(arena, "a\xc3\xa9\xc3\xa9\xc3\xa9", 5), "a...");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(gives_the_verdict_then_the_crashed_thread_then_the_crowd),
+		TEST(shows_glue_as_each_mode_says),
+		TEST(counts_threads_once_for_each_folded_stack),
+		TEST(groups_threads_that_differ_only_in_what_is_not_shown),
+		TEST(names_each_file_of_a_group_that_reads_several),
+		TEST(marks_what_is_doubtful_or_missing),
+		TEST(folds_a_recursion_and_says_where_it_was_entered),
+		TEST(keeps_the_brief_under_40_lines_whatever_the_trace),
+		TEST(says_why_a_dump_was_taken),
+		TEST(gives_a_cause_without_rows),
+		TEST(calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle),
+		TEST(colours_only_when_asked),
+		TEST(shortens_paths_and_numbers),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
