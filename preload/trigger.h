@@ -13,9 +13,12 @@ extern struct lt_state lanetrace_state;
 /** False under LANETRACE_DISABLE=1. May be called before the library's constructor has run. */
 bool lt_enabled(void);
 
+/** Says on stderr that the variable's value is not understood, and that the default holds. */
+void lt_warn_bad_value(const char *variable, const char *value);
+
 /**
  * Reports an event from ordinary code, with the caller's stack, and returns when the report is done
- * or its time is up. Keeps errno. With job_ends, an abort that follows gives no second report.
+ * or its time is up. Keeps errno. With job_ends, an abort that follows soon gives no second report.
  */
 void lt_report_event(enum lt_request_kind kind, uint64_t detail, bool job_ends);
 

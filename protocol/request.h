@@ -58,9 +58,9 @@ struct lt_context {
 };
 
 struct lt_fault {
-	struct lt_context
-		context; /* the first, also if the job's handler raised the signal again */
-	int32_t signal;	 /* 0 for an event that is no signal */
+	/* The first, also if the job's handler raised the signal again. Empty if no thread asked. */
+	struct lt_context context;
+	int32_t signal; /* 0 for an event that is no signal */
 	int32_t code;
 	int32_t sender_pid;
 	int32_t syscall;  /* for SIGSYS */
@@ -95,6 +95,7 @@ struct lt_state {
 	uint64_t reports;      /* events so far */
 	uint32_t crashing;     /* a crash report has begun */
 	uint32_t unused;
+	struct lt_fault crash; /* what that report is about; a core file knows less */
 	/* Faults whose handler, the job's own, has not returned yet. */
 	struct lt_fault handled[LT_HANDLED_FAULT_SLOTS];
 };
@@ -102,4 +103,4 @@ struct lt_state {
 _Static_assert(sizeof(struct lt_context) == 200, "protocol layout");
 _Static_assert(sizeof(struct lt_fault) == 224, "protocol layout");
 _Static_assert(sizeof(struct lt_request) == 272, "protocol layout");
-_Static_assert(sizeof(struct lt_state) == 40 + 16 * 224, "protocol layout");
+_Static_assert(sizeof(struct lt_state) == 40 + 17 * 224, "protocol layout");

@@ -1,0 +1,43 @@
+/* Text in fixed buffers, for code that may use neither stdio nor the heap. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Always ends with a null byte. What does not fit is lost, unless there is a file to take it. */
+struct lt_text {
+	char *bytes;
+	size_t capacity;
+	size_t length;
+	bool to_file;
+	int fd;
+	bool failed; /* something was lost */
+};
+#define LT_TEXT_IN(array) ((struct lt_text){ .bytes = (array), .capacity = sizeof(array) })
+
+/**
+ * Appends. %s takes a string; %p one that is made printable and %j one that becomes a JSON string;
+ * %d an int; %u and %x a uint64_t.
+ */
+void lt_put(struct lt_text *text, const char *format, ...);
+void lt_put_byte(struct lt_text *text, char byte);
+/** Writes what is buffered to the text's file. */
+void lt_flush(struct lt_text *text);
+/** Fills the array, and gives false if it is too short. */
+#define LT_PRINT(array, ...)                              \
+	({                                                \
+		struct lt_text text_ = LT_TEXT_IN(array); \
+		lt_put(&text_, __VA_ARGS__);              \
+		!text_.failed;                            \
+	})
+
+/** The text after the prefix, or NULL if it does not start so. */
+const char *lt_after(const char *text, const char *prefix);
+/** The text after the first occurrence of the part, or NULL. */
+const char *lt_after_first(const char *text, const char *part);
+bool lt_equal(const char *a, const char *b);
+/** The part after the last slash. */
+const char *lt_base_name(const char *path);
+/** Reads decimal digits. Returns what follows, or NULL if there are none or too many. */
+const char *lt_read_number(const char *text, uint64_t *ret);
