@@ -72,7 +72,8 @@ static int install(int signal, const struct lt_kernel_action *job, struct sigact
 				  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
 	LT_MASK_OF(&ours.sa_mask) = LT_ALL_SIGNALS;
 	if (lt_is_handler(job)) {
-		ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | (int)(job->flags & SA_RESTART);
+		ours.sa_flags =
+			SA_SIGINFO | SA_ONSTACK | SA_NODEFER | (int)(job->flags & SA_RESTART);
 		LT_MASK_OF(&ours.sa_mask) = lt_kernel_mask(lt_handler_mask(signal, job));
 	}
 	return __sigaction(signal, &ours, before);
@@ -184,7 +185,8 @@ void lt_catch_ignored_signals(uint64_t revealed)
 
 static int change_taken_action(int signal, const struct sigaction *action, struct sigaction *before)
 {
-	struct lt_kernel_action wanted = action ? from_libc(action) : (struct lt_kernel_action){ 0 };
+	struct lt_kernel_action wanted =
+		action ? from_libc(action) : (struct lt_kernel_action){ 0 };
 	wanted.flags |= RESTORER_FLAG;
 	wanted.mask &= ~(LT_BIT(SIGKILL) | LT_BIT(SIGSTOP));
 	const bool recorded = action && lt_owns_memory();

@@ -4,8 +4,8 @@
 
 #include "preload/system.h"
 
-#define FUNCTION(name, body)                                                              \
-	__asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name   \
+#define FUNCTION(name, body)                                                                  \
+	__asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name       \
 		", @function\n" #name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " #name \
 		", . - " #name "\n.popsection\n")
 

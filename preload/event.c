@@ -79,7 +79,8 @@ void lt_fault_init(struct lt_fault *ret, const siginfo_t *info, const ucontext_t
 static bool take_gate(const struct event *event, uint64_t deadline_ms)
 {
 	for (uint32_t owner = 0;
-	     !atomic_compare_exchange_strong(&lt_gate.owner, &owner, (uint32_t)lt_tid()); owner = 0) {
+	     !atomic_compare_exchange_strong(&lt_gate.owner, &owner, (uint32_t)lt_tid());
+	     owner = 0) {
 		if (lt_now_ms() >= deadline_ms)
 			return false;
 		lt_park_if_asked(event->interrupted);
@@ -99,7 +100,8 @@ static bool in_process_is_due(void)
 	const uint64_t now = lt_now_ms(), busy_until = lt_gate.in_process_busy_until_ms;
 	if (busy_until > now + (uint64_t)(IN_PROCESS_BURST - 1) * IN_PROCESS_INTERVAL_MS)
 		return false;
-	lt_gate.in_process_busy_until_ms = (busy_until > now ? busy_until : now) + IN_PROCESS_INTERVAL_MS;
+	lt_gate.in_process_busy_until_ms =
+		(busy_until > now ? busy_until : now) + IN_PROCESS_INTERVAL_MS;
 	return true;
 }
 
@@ -141,8 +143,8 @@ static void report(void *argument)
 	struct lt_failure failure = { "LANETRACE_MODE is in-process" };
 	if (!lt_settings.in_process) {
 		/* A filter that we have not seen may kill the job for any step that follows. */
-		const bool at_risk = event->kind == LT_REQUEST_CRASH &&
-				     LT_SYSCALL(prctl, PR_GET_SECCOMP) > 0;
+		const bool at_risk =
+			event->kind == LT_REQUEST_CRASH && LT_SYSCALL(prctl, PR_GET_SECCOMP) > 0;
 		if (at_risk)
 			lt_store_first_record(&request, lt_now_ms() + reserve_ms);
 		if (lt_helper_report(helper, &request, event->deadline_ms - reserve_ms, &failure)) {

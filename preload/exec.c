@@ -30,12 +30,12 @@ static void hide(uint64_t ignored)
 		lt_hide_blocked_faults();
 }
 
-#define STARTING(function, ...)                                                  \
-	({                                                                       \
-		const uint64_t ignored_ = reveal();                              \
-		const __auto_type result_ = LT_NEXT(function)(__VA_ARGS__);      \
-		hide(ignored_);                                                  \
-		result_;                                                         \
+#define STARTING(function, ...)                                             \
+	({                                                                  \
+		const uint64_t ignored_ = reveal();                         \
+		const __auto_type result_ = LT_NEXT(function)(__VA_ARGS__); \
+		hide(ignored_);                                             \
+		result_;                                                    \
 	})
 /* The new program would get a SIGCHLD from the helper, whatever its exit signal. */
 #define REPLACING(...) (lt_wait_for_reports(), STARTING(__VA_ARGS__))

@@ -25,8 +25,11 @@ static const char *look_up(const void *context, const char *name)
 static void put_name_start(struct lt_text *text, const char *host)
 {
 	lt_put(text, "lanetrace-");
-	for (; *host; host++)
-		lt_put_byte(text, *host > ' ' && *host != '/' ? *host : '_');
+	for (; *host; host++) {
+		const bool plain = (*host >= '0' && *host <= '9') || *host == '-' || *host == '.' ||
+				   ((*host | ' ') >= 'a' && (*host | ' ') <= 'z');
+		lt_put_byte(text, plain ? *host : '_');
+	}
 	lt_put_byte(text, '-');
 }
 

@@ -1,7 +1,6 @@
 #include "preload/guard.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "preload/handler.h"
 

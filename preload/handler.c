@@ -198,7 +198,8 @@ static void pass_to_job(siginfo_t *info, ucontext_t *interrupted, uint64_t flags
 /* The others, such as SIGTERM, take their usual course after the dump. */
 static bool only_dumps(int signal)
 {
-	const uint64_t spare = LT_BIT(SIGUSR1) | LT_BIT(SIGUSR2) | LT_BIT(SIGURG) | LT_BIT(SIGWINCH);
+	const uint64_t spare =
+		LT_BIT(SIGUSR1) | LT_BIT(SIGUSR2) | LT_BIT(SIGURG) | LT_BIT(SIGWINCH);
 	return lt_has_signal(spare, signal) || signal >= FIRST_REAL_TIME_SIGNAL;
 }
 
@@ -212,7 +213,8 @@ static bool handle_dump_signal(siginfo_t *info, ucontext_t *interrupted,
 		return false;
 	}
 	const bool has_handler = lt_is_handler(action);
-	const bool ends = action->handler == (void *)SIG_DFL && !only_dumps(signal) && lt_pid() != 1;
+	const bool ends =
+		action->handler == (void *)SIG_DFL && !only_dumps(signal) && lt_pid() != 1;
 	/* Handlers often end by raising their signal again, with the default action. */
 	const bool was_handled = atomic_fetch_and(&handled_dumps, ~LT_BIT(signal)) & LT_BIT(signal);
 	if (has_handler || !was_handled || !is_self_sent(info))

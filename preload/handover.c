@@ -58,13 +58,15 @@ static bool read_task(const char *name, void *argument)
 		next = lt_read_number(next + 1, &tid);
 	struct lt_task task = { .tid = (pid_t)tid,
 				.state = *(lt_after_first(status, "\nState:\t") ?: "R"),
-				.blocked_signals = read_hex(lt_after_first(status, "\nSigBlk:\t")) };
+				.blocked_signals =
+					read_hex(lt_after_first(status, "\nSigBlk:\t")) };
 	const char *title = lt_after(status, "Name:\t") ?: "";
 	for (size_t i = 0; i + 1 < sizeof(task.name) && title[i] && title[i] != '\n'; i++)
 		task.name[i] = title[i];
 	/* sigwait would give our signal to the job. */
 	LT_PRINT(path, "/proc/%d/task/%s/wchan", listing->proc_pid, name);
-	if (lt_read_start(path, status, sizeof(status)) > 0 && lt_after_first(status, "sigtimedwait"))
+	if (lt_read_start(path, status, sizeof(status)) > 0 &&
+	    lt_after_first(status, "sigtimedwait"))
 		task.blocked_signals = LT_ALL_SIGNALS;
 	listing->visit(&task, listing->argument);
 	return true;

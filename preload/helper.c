@@ -96,7 +96,8 @@ static bool reap(pid_t pid, uint64_t deadline_ms, int *status_ret)
 static bool has_exited(pid_t pid)
 {
 	siginfo_t info = { 0 };
-	return LT_SYSCALL(waitid, P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT, NULL) || info.si_pid;
+	return LT_SYSCALL(waitid, P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT, NULL) ||
+	       info.si_pid;
 }
 
 static void serve_request(struct lt_helper *helper)
@@ -144,7 +145,9 @@ static bool prepare_follow_up(struct lt_helper *helper, uint64_t *pause_ms)
 		return false;
 	lt_wait_for_change(&helper->hurry, NO_HURRY, *pause_ms);
 	const bool is_storm = atomic_exchange(&helper->absorbed, 0) > 1;
-	*pause_ms = !is_storm ? FIRST_PAUSE_MS : *pause_ms < LONGEST_PAUSE_MS ? 2 * *pause_ms : *pause_ms;
+	*pause_ms = !is_storm			   ? FIRST_PAUSE_MS
+		    : *pause_ms < LONGEST_PAUSE_MS ? 2 * *pause_ms
+						   : *pause_ms;
 	struct lt_request *request = &helper->request;
 	if (helper->hurry == NO_FOLLOW_UP || LT_SYSCALL(getppid) != request->pid)
 		return false;
@@ -188,7 +191,8 @@ static bool children_share_pid_namespace(void)
 {
 	char own[64], children[64];
 	return lt_read_link("/proc/thread-self/ns/pid", own, sizeof(own)) < 0 ||
-	       (lt_read_link("/proc/thread-self/ns/pid_for_children", children, sizeof(children)) > 0 &&
+	       (lt_read_link("/proc/thread-self/ns/pid_for_children", children, sizeof(children)) >
+			0 &&
 		lt_equal(own, children));
 }
 
@@ -219,7 +223,8 @@ static bool start_helper(struct lt_helper *helper, struct lt_failure *failure_re
 
 static bool wait_for(struct lt_helper *helper, bool until_copied, uint64_t deadline_ms)
 {
-	for (uint32_t phase; (phase = helper->phase) != GONE && !(until_copied && helper->copied);) {
+	for (uint32_t phase;
+	     (phase = helper->phase) != GONE && !(until_copied && helper->copied);) {
 		if (lt_now_ms() >= deadline_ms)
 			return false;
 		lt_wait_for_change(&helper->phase, phase, 10 * (uint64_t)LT_POLL_MS);
@@ -259,7 +264,8 @@ bool lt_helper_absorbs(struct lt_helper *helper, enum lt_request_kind kind, cons
 {
 	if (helper->request.pid != lt_pid())
 		return false;
-	if (helper->phase == WRITING || (helper->phase == WRITING_WITH_MORE && kind == LT_REQUEST_PEER)) {
+	if (helper->phase == WRITING ||
+	    (helper->phase == WRITING_WITH_MORE && kind == LT_REQUEST_PEER)) {
 		helper->next_kind = kind;
 		lt_fault_init(&helper->next_signal, info, NULL);
 		change_phase(helper, WRITING, WRITING_WITH_MORE);

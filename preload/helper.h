@@ -14,8 +14,8 @@
 /* Why the reporter did not serve. */
 struct lt_failure {
 	const char *what;
-	int error;	  /* an errno, or 0 */
-	bool crash_loop;  /* no files are to be written */
+	int error;	 /* an errno, or 0 */
+	bool crash_loop; /* no files are to be written */
 	bool reporter_finished;
 };
 

@@ -18,7 +18,7 @@ enum {
 	INNER_FRAMES = 192, /* of a deep stack; with the outer ones, both ends are kept */
 	OUTER_FRAMES = 64,
 	LOAD_MS = 2000,
-	WALK_MS = 3000,	     /* for one thread */
+	WALK_MS = 3000,		/* for one thread */
 	SHORTEST_STEP_MS = 250, /* also when time is up */
 	LAST_RESORT_MS = 3000,
 	NULL_PAGES_BYTES = 64 << 10,
@@ -86,7 +86,8 @@ static void add_walked_frame(struct lt_record_thread *thread, struct lt_walked_f
 {
 	struct lt_loaded_module module;
 	const int16_t index =
-		(int16_t)(lt_find_module(frame.pc - frame.returns, &module) ? module_index(&module) : -1);
+		(int16_t)(lt_find_module(frame.pc - frame.returns, &module) ? module_index(&module)
+									    : -1);
 	add_frame(thread, (struct lt_record_frame){ frame.pc - (index < 0 ? 0 : module.bias), index,
 						    frame.returns, frame.guessed, frame.signal });
 }
@@ -197,7 +198,8 @@ static void walk_thread(void *argument)
 	uint64_t depth = INNER_FRAMES;
 	if (walk->depth > INNER_FRAMES + OUTER_FRAMES) {
 		depth = walk->depth - OUTER_FRAMES;
-		add_frame(thread, (struct lt_record_frame){ depth - INNER_FRAMES, -1, .gap = true });
+		add_frame(thread,
+			  (struct lt_record_frame){ depth - INNER_FRAMES, -1, .gap = true });
 	}
 	for (; depth < walk->depth; depth++)
 		add_walked_frame(thread, walk->outer[depth % OUTER_FRAMES]);
@@ -251,7 +253,8 @@ static void add_stacks(uint64_t deadline_ms)
 	const uint64_t all_walked_ms = step_deadline(deadline_ms, UINT32_MAX);
 	for (uint32_t i = 0; lt_unwinder_is_loaded() && i < record->thread_count; i++) {
 		struct walk walk = { &record->threads[i], &record->request.fault.context };
-		for (size_t j = 0; walk.context->tid != walk.thread->task.tid && j < handover.count; j++)
+		for (size_t j = 0; walk.context->tid != walk.thread->task.tid && j < handover.count;
+		     j++)
 			walk.context = &parked[j];
 		if (walk.context->tid != walk.thread->task.tid)
 			continue;
@@ -271,7 +274,8 @@ static void free_descriptors(void)
 	long fds[NEEDED_FDS];
 	bool enough = true;
 	for (size_t i = 0; i < NEEDED_FDS; i++)
-		enough &= (fds[i] = LT_SYSCALL(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC)) != -EMFILE;
+		enough &=
+			(fds[i] = LT_SYSCALL(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC)) != -EMFILE;
 	for (size_t i = 0; i < NEEDED_FDS; i++)
 		LT_SYSCALL(close, fds[i]);
 	struct rlimit limit;
@@ -307,14 +311,16 @@ void lt_report_in_process(const struct lt_request *request, const struct lt_fail
 	const uint64_t pending = lt_pending_signals();
 	const bool is_crash = request->kind == LT_REQUEST_CRASH;
 	/* Nothing but SIGKILL ends a wait for a dead file server. */
-	const int last_resort = is_crash ? lt_start_timer(SIGKILL, deadline_ms + LAST_RESORT_MS) : -1;
+	const int last_resort =
+		is_crash ? lt_start_timer(SIGKILL, deadline_ms + LAST_RESORT_MS) : -1;
 	struct lt_failure cause = *failure;
 	if (is_crash) {
 		free_descriptors();
 		run_step(check_for_crash_loop, &cause, deadline_ms);
 	}
 	begin_record(request, &cause);
-	/* In a handler, dlopen may hang or corrupt the heap: that is only for a job that is lost. */
+	/* In a handler, dlopen may hang or corrupt the heap: that is only for a job that is lost.
+	 */
 	const bool may_load = is_crash && !lt_unwinder_is_loaded();
 	run_step(add_event_thread,
 		 may_load ? "libunwind could not be loaded"
@@ -357,7 +363,8 @@ void lt_store_first_record(const struct lt_request *request, uint64_t deadline_m
 	const int saved_errno = errno;
 	const uint64_t pending = lt_pending_signals();
 	const int last_resort = lt_start_timer(SIGKILL, lt_now_ms() + lt_settings.timeout_ms);
-	begin_record(request, &(struct lt_failure){ "a seccomp filter may have killed the process" });
+	begin_record(request,
+		     &(struct lt_failure){ "a seccomp filter may have killed the process" });
 	lt_run_guarded(store_first_record, NULL, deadline_ms);
 	lt_stop_timer(last_resort);
 	lt_drop_write_signals(pending);

@@ -9,7 +9,7 @@
 #include "preload/masks.h"
 #include "preload/trigger.h"
 
-#define WRAPPER(type, name, parameters)                          \
+#define WRAPPER(type, name, parameters)                       \
 	LT_EXPORT type wrap_##name parameters __asm__(#name); \
 	type wrap_##name parameters
 #define NEXT(name) LT_NEXT_AS(__typeof__(&wrap_##name), #name)
@@ -22,11 +22,11 @@ static void before_exit(void)
 	lt_wait_for_reports();
 }
 
-#define EXIT_WRAPPER(name)               \
+#define EXIT_WRAPPER(name)                \
 	WRAPPER(void, name, (int status)) \
-	{                                \
-		before_exit();           \
-		NEXT(name)(status);      \
+	{                                 \
+		before_exit();            \
+		NEXT(name)(status);       \
 	}
 EXIT_WRAPPER(exit)
 EXIT_WRAPPER(_exit)
@@ -67,7 +67,8 @@ static __attribute__((noinline)) void before_raise(int signal, bool unblocks)
 		return;
 	if (!unblocks && lt_has_signal(lt_job_mask(lt_change_mask(SIG_BLOCK, 0)), signal)) {
 		lt_change_mask(SIG_BLOCK, LT_BIT(signal));
-	} else if (lt_job_action(signal).handler == (void *)SIG_DFL && (unblocks || lt_pid() != 1)) {
+	} else if (lt_job_action(signal).handler == (void *)SIG_DFL &&
+		   (unblocks || lt_pid() != 1)) {
 		lt_report_crash(fault, NULL, NULL);
 		lt_set_plain_action(signal, SIG_DFL);
 	}

@@ -38,7 +38,8 @@ static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag
 		/* The loader relocates an entry in place, unless the section is read-only. */
 		const ElfW(Addr) address = entry->d_un.d_ptr;
 		if (entry->d_tag == tag)
-			return (void *)(address < object->l_addr ? address + object->l_addr : address);
+			return (void *)(address < object->l_addr ? address + object->l_addr
+								 : address);
 	}
 	return NULL;
 }
@@ -56,7 +57,8 @@ static void *find_in(const struct link_map *object, const char *name, uint32_t h
 	for (uint32_t i = buckets[hash % table->bucket_count]; i; i = hashes[i] & 1 ? 0 : i + 1) {
 		const ElfW(Sym) *symbol = &symbols[i];
 		if ((hashes[i] | 1) != (hash | 1) || symbol->st_shndx == SHN_UNDEF ||
-		    (versions && versions[i] & OLD_VERSION) || !lt_equal(names + symbol->st_name, name))
+		    (versions && versions[i] & OLD_VERSION) ||
+		    !lt_equal(names + symbol->st_name, name))
 			continue;
 		void *address = (void *)(object->l_addr + symbol->st_value);
 		const bool indirect = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;

@@ -12,14 +12,14 @@ void *lt_find_next(const char *name);
 /** The same, but past other libraries that replace it. */
 void *lt_find_in_libc(const char *name);
 
-#define LT_NEXT_AS(type, name)                                                    \
-	({                                                                        \
-		static void *found_;                                              \
-		void *next_ = __atomic_load_n(&found_, __ATOMIC_RELAXED);         \
-		if (!next_) {                                                     \
-			next_ = lt_find_next(name);                               \
-			__atomic_store_n(&found_, next_, __ATOMIC_RELAXED);       \
-		}                                                                 \
-		(type) next_;                                                     \
+#define LT_NEXT_AS(type, name)                                              \
+	({                                                                  \
+		static void *found_;                                        \
+		void *next_ = __atomic_load_n(&found_, __ATOMIC_RELAXED);   \
+		if (!next_) {                                               \
+			next_ = lt_find_next(name);                         \
+			__atomic_store_n(&found_, next_, __ATOMIC_RELAXED); \
+		}                                                           \
+		(type) next_;                                               \
 	})
 #define LT_NEXT(function) LT_NEXT_AS(__typeof__(&(function)), #function)

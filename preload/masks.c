@@ -32,7 +32,8 @@ void lt_reveal_blocked_faults(void)
  */
 static int change_mask(mask_function *next, int how, const sigset_t *set, sigset_t *before)
 {
-	if (!lt_is_taken_over(SIGSEGV) || (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
+	if (!lt_is_taken_over(SIGSEGV) ||
+	    (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
 		return next(how, set, before);
 	const uint64_t hidden_before = lt_hidden_signals;
 	const uint64_t asked = set ? LT_MASK_OF(set) : 0;
@@ -45,8 +46,8 @@ static int change_mask(mask_function *next, int how, const sigset_t *set, sigset
 		lt_hidden_signals |= lt_hidden_part(asked);
 	} else if (set && how == SIG_UNBLOCK && hidden_before) {
 		lt_hidden_signals &= ~asked;
-		LT_MASK_OF(&given) = lt_hidden_signals ? asked & ~LT_MASK_MARKER
-						       : asked | LT_MASK_MARKER;
+		LT_MASK_OF(&given) =
+			lt_hidden_signals ? asked & ~LT_MASK_MARKER : asked | LT_MASK_MARKER;
 	} else {
 		LT_MASK_OF(&given) = asked;
 	}

@@ -74,7 +74,8 @@ static void write_stacks(struct lt_text *out, const struct lt_record *record)
 		for (uint32_t depth = 0; depth < thread->frame_count; depth++)
 			lt_put(out, "%s%d", comma(depth), (int)(thread->first_frame + depth));
 		lt_put(out, !i && is_failure ? "],\"faulting\":true" : "]");
-		lt_put(out, thread->ended_early ? ",\"ended_early\":%j}" : "}", thread->ended_early);
+		lt_put(out, thread->ended_early ? ",\"ended_early\":%j}" : "}",
+		       thread->ended_early);
 	}
 	lt_put(out, "],");
 }
@@ -84,7 +85,8 @@ static void write_frames(struct lt_text *out, const struct lt_record *record)
 	lt_put(out, "\"frames\":[");
 	for (uint32_t i = 0; i < record->frame_count; i++) {
 		const struct lt_record_frame *frame = &record->frames[i];
-		lt_put(out, frame->gap ? "%s{\"kind\":\"gap\",\"skipped\":%u" : "%s{\"offset\":\"0x%x\"",
+		lt_put(out,
+		       frame->gap ? "%s{\"kind\":\"gap\",\"skipped\":%u" : "%s{\"offset\":\"0x%x\"",
 		       comma(i), frame->offset);
 		if (frame->module >= 0)
 			lt_put(out, ",\"module\":%d", frame->module);
@@ -107,7 +109,8 @@ static void write_modules(struct lt_text *out, const struct lt_record *record)
 		       *module->name ? path : record->executable, module->bias);
 		for (uint32_t j = 0; j < module->build_id_bytes; j++)
 			lt_put(out, "%s%x%x", j ? "" : ",\"build_id\":\"",
-			       (uint64_t)module->build_id[j] >> 4, (uint64_t)module->build_id[j] & 15);
+			       (uint64_t)module->build_id[j] >> 4,
+			       (uint64_t)module->build_id[j] & 15);
 		lt_put(out, "%s%s}", module->build_id_bytes ? "\"" : "",
 		       *module->name ? "" : ",\"executable\":true");
 	}

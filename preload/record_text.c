@@ -35,7 +35,8 @@ static void write_verdict(struct lt_text *out, const struct lt_record *record)
 {
 	const struct lt_identity *identity = &record->identity;
 	const struct lt_fault *fault = &record->request.fault;
-	lt_put(out, "lanetrace: %s %s ", title_of(&record->request), is_failure(record) ? "in" : "of");
+	lt_put(out, "lanetrace: %s %s ", title_of(&record->request),
+	       is_failure(record) ? "in" : "of");
 	if (identity->has_rank)
 		lt_put(out, "rank %d (%p, pid %d)", (int)identity->rank.rank, identity->host,
 		       record->request.pid);

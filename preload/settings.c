@@ -27,7 +27,8 @@ static const char *save(const char *first, const char *second)
 
 static void pass_on(const char *first, const char *second)
 {
-	const char *copy = lt_settings.variable_count < LT_MAX_VARIABLES ? save(first, second) : NULL;
+	const char *copy =
+		lt_settings.variable_count < LT_MAX_VARIABLES ? save(first, second) : NULL;
 	if (copy)
 		lt_settings.variables[lt_settings.variable_count++] = copy;
 }
@@ -39,9 +40,10 @@ static int dump_signal_named(const char *word)
 		char name[7];
 		uint8_t number;
 	} signals[] = {
-		{ "USR1", SIGUSR1 },   { "USR2", SIGUSR2 }, { "TERM", SIGTERM }, { "INT", SIGINT },
-		{ "QUIT", SIGQUIT },   { "HUP", SIGHUP },   { "ALRM", SIGALRM }, { "XCPU", SIGXCPU },
-		{ "WINCH", SIGWINCH }, { "URG", SIGURG },   { "PWR", SIGPWR },
+		{ "USR1", SIGUSR1 }, { "USR2", SIGUSR2 }, { "TERM", SIGTERM },
+		{ "INT", SIGINT },   { "QUIT", SIGQUIT }, { "HUP", SIGHUP },
+		{ "ALRM", SIGALRM }, { "XCPU", SIGXCPU }, { "WINCH", SIGWINCH },
+		{ "URG", SIGURG },   { "PWR", SIGPWR },
 	};
 	const char *name = lt_after(word, "SIG") ?: word;
 	if (lt_equal(name, "RTMIN"))

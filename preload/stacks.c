@@ -49,7 +49,8 @@ LT_LARGE char lt_main_stack_area[LT_PAGE_BYTES + SLOT_BYTES];
 
 static long use_stack(char *stack, stack_t *before)
 {
-	return LT_SYSCALL(sigaltstack, &((stack_t){ .ss_sp = stack, .ss_size = STACK_BYTES }), before);
+	return LT_SYSCALL(sigaltstack, &((stack_t){ .ss_sp = stack, .ss_size = STACK_BYTES }),
+			  before);
 }
 
 bool lt_is_our_stack(const stack_t *stack)
@@ -179,9 +180,8 @@ LT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 			     void *(*routine)(void *), void *argument)
 {
 	struct slot *slot = prepare_thread(routine, argument, attributes != NULL);
-	const int error = LT_NEXT(pthread_create)(thread, attributes,
-						  slot ? run_posix_thread : routine,
-						  slot ? slot : argument);
+	const int error = LT_NEXT(pthread_create)(
+		thread, attributes, slot ? run_posix_thread : routine, slot ? slot : argument);
 	if (error && slot)
 		slot->used = false;
 	return error;

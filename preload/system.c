@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <time.h>
 
 uint64_t lt_change_mask(int how, uint64_t signals)
 {
@@ -60,7 +59,8 @@ void lt_wake_all(_Atomic uint32_t *word)
 /* The kernel reads the set before it finds the operation wrong, and no sandbox bans this call. */
 bool lt_readable(uint64_t address)
 {
-	return address && LT_SYSCALL(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+	return address &&
+	       LT_SYSCALL(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
 bool lt_overwrite_word(uint64_t address)
@@ -70,8 +70,9 @@ bool lt_overwrite_word(uint64_t address)
 
 void *lt_map_memory(size_t bytes)
 {
-	const long address = LT_SYSCALL(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-					MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
+	const long address =
+		LT_SYSCALL(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
 	return address < 0 ? NULL : (void *)address;
 }
 
@@ -100,7 +101,8 @@ bool lt_list_folder(const char *path, bool (*visit)(const char *name, void *argu
 		return false;
 	_Alignas(struct dirent64) char entries[8192];
 	bool more = true;
-	for (long size; more && (size = LT_SYSCALL(getdents64, fd, entries, sizeof(entries))) > 0;) {
+	for (long size;
+	     more && (size = LT_SYSCALL(getdents64, fd, entries, sizeof(entries))) > 0;) {
 		for (const char *next = entries; more && next < entries + size;) {
 			const struct dirent64 *entry = (const void *)next;
 			more = visit(entry->d_name, argument);

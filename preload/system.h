@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "preload/arch.h"
 
@@ -14,7 +15,7 @@
 #define LT_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define LT_ALL_SIGNALS UINT64_MAX
 /* Raised by an instruction; the kernel kills a thread that has them blocked. */
-#define LT_FAULT_SIGNALS                                                                         \
+#define LT_FAULT_SIGNALS                                                                        \
 	(LT_BIT(SIGSEGV) | LT_BIT(SIGBUS) | LT_BIT(SIGFPE) | LT_BIT(SIGILL) | LT_BIT(SIGTRAP) | \
 	 LT_BIT(SIGSYS))
 #define LT_CRASH_SIGNALS (LT_FAULT_SIGNALS | LT_BIT(SIGABRT))

@@ -165,12 +165,13 @@ static void load_generic(void)
 	unwind.search_table = dlsym(library, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
 	if (create && unwind.init && unwind.step && unwind.get_register && unwind.is_signal_frame &&
 	    unwind.search_table)
-		unwind.space = create(&(unw_accessors_t){ .find_proc_info = find_rule,
-							  .put_unwind_info = keep_rule,
-							  .get_dyn_info_list_addr = no_dynamic_rules,
-							  .access_mem = read_word,
-							  .access_reg = read_register },
-				      0);
+		unwind.space =
+			create(&(unw_accessors_t){ .find_proc_info = find_rule,
+						   .put_unwind_info = keep_rule,
+						   .get_dyn_info_list_addr = no_dynamic_rules,
+						   .access_mem = read_word,
+						   .access_reg = read_register },
+			       0);
 }
 
 /* No lock: loading twice does no harm, and a thread that crashes here must not hold one. */
@@ -232,7 +233,8 @@ const char *lt_unwinder_walk(const struct lt_context *context,
 		walk.found_rule = false;
 		const int stepped = error ?: unwind.step(&cursor);
 		/* Only the step tells whether the frame that it left was a signal's. */
-		frame.signal = stepped > 0 && walk.found_rule && unwind.is_signal_frame(&cursor) > 0;
+		frame.signal =
+			stepped > 0 && walk.found_rule && unwind.is_signal_frame(&cursor) > 0;
 		frame.returns &= !frame.signal;
 		if (!visit(frame, argument))
 			return "the stack is too deep to walk in time";

@@ -49,7 +49,8 @@ static int read_counters(void *argument)
 			number_after(text, "rchar: ") + number_after(text, "wchar: ") - own_before;
 	read_own("/proc/self/status", text, sizeof(text));
 	/* The main thread's remains, the watchdog, and this one. */
-	sample->alone = lt_after_first(text, "\nState:\tZ") && number_after(text, "\nThreads:\t") <= 3;
+	sample->alone =
+		lt_after_first(text, "\nState:\tZ") && number_after(text, "\nThreads:\t") <= 3;
 	own_cpu_ns += lt_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	return 0;
 }
@@ -80,7 +81,8 @@ static void *watch(void *unused)
 		const struct sample now = take_sample();
 		if (now.alone)
 			return unused;
-		if (now.io_bytes != base.io_bytes || now.cpu_ms > base.cpu_ms + period_ms / CPU_SHARE) {
+		if (now.io_bytes != base.io_bytes ||
+		    now.cpu_ms > base.cpu_ms + period_ms / CPU_SHARE) {
 			reported = false;
 		} else if ((idle_ms += tick_ms) < period_ms) {
 			continue;

@@ -58,7 +58,8 @@ struct lt_context {
 };
 
 struct lt_fault {
-	/* The first, also if the job's handler raised the signal again. Empty if no thread asked. */
+	/* The first, also if the job's handler raised the signal again. Empty if no thread asked.
+	 */
 	struct lt_context context;
 	int32_t signal; /* 0 for an event that is no signal */
 	int32_t code;
