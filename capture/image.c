@@ -5,7 +5,11 @@
 
 #include "base/text.h"
 
-enum { MAX_SEGMENTS = 128, MAX_NOTE_BYTES = 4096, MAX_VDSO_BYTES = 1 << 20 };
+enum {
+	MAX_SEGMENTS = 128,
+	MAX_NOTE_BYTES = 4096,
+	MAX_VDSO_BYTES = 1 << 20
+};
 
 static bool is_vdso(const char *path)
 {
@@ -57,7 +61,8 @@ static bool code_is_in_place(const struct lt_target *target, const Elf64_Phdr *s
 {
 	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
-			const struct lt_mapping *code = lt_target_mapping(target, bias + segment->p_vaddr);
+			const struct lt_mapping *code =
+				lt_target_mapping(target, bias + segment->p_vaddr);
 			return code && code->executable;
 		}
 	}
@@ -87,6 +92,7 @@ static struct lt_image *read_image(struct lt_target *target, const struct lt_map
 	image->start = first->start;
 	image->end = first->end;
 	image->inode = first->inode;
+	image->entry = header.e_entry ? bias + header.e_entry : 0;
 	image->module.path = first->path;
 	image->module.load_bias = bias;
 	image->module.executable = lt_same_string(first->path, target->trace->process.executable);
@@ -94,8 +100,8 @@ static struct lt_image *read_image(struct lt_target *target, const struct lt_map
 	if (is_vdso(first->path) && first->end - first->start <= MAX_VDSO_BYTES) {
 		const size_t size = first->end - first->start;
 		image->module.bytes = lt_arena_alloc(&target->trace->arena, 1, size);
-		image->module.byte_count =
-			target->memory->read(target->memory, first->start, image->module.bytes, size);
+		image->module.byte_count = target->memory->read(target->memory, first->start,
+								image->module.bytes, size);
 	}
 	return image;
 }
@@ -130,7 +136,8 @@ bool lt_image_try_file(struct lt_target *target, struct lt_image *image, const c
 	lt_error_destroy(error);
 	struct stat status;
 	if (error || fstat(image->file.fd, &status) ||
-	    !lt_same_string(image->module.build_id, lt_elf_build_id(&target->arena, image->file.elf))) {
+	    !lt_same_string(image->module.build_id,
+			    lt_elf_build_id(&target->arena, image->file.elf))) {
 		lt_elf_file_close(&image->file);
 		return false;
 	}
@@ -173,7 +180,8 @@ size_t lt_images_read(struct lt_target *target, uint64_t address, void *buffer, 
 	if (!mapping || !mapping->image || !*mapping->path || mapping->writable ||
 	    !lt_image_elf(target, mapping->image))
 		return 0;
-	const ssize_t got = pread(mapping->image->file.fd, buffer, LT_MIN(size, mapping->end - address),
-				  (off_t)(mapping->file_offset + (address - mapping->start)));
+	const ssize_t got =
+		pread(mapping->image->file.fd, buffer, LT_MIN(size, mapping->end - address),
+		      (off_t)(mapping->file_offset + (address - mapping->start)));
 	return got > 0 ? (size_t)got : 0;
 }

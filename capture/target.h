@@ -15,6 +15,7 @@ struct lt_image {
 	struct lt_module module; /* the model for lt_image_module */
 	uint64_t start, end;	 /* addresses in the target */
 	/* Addresses in the target, from the program headers; 0 if absent. */
+	uint64_t entry;
 	uint64_t dynamic;
 	uint64_t eh_frame_header;
 	uint64_t code_start, code_end;

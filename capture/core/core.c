@@ -200,6 +200,12 @@ static void read_event(struct lt_core *core)
 				  .address = (uintptr_t)info->si_addr };
 	lt_arch_to_context(&target->threads.items[0], &fault.context);
 
+	/* The library saw the first fault, before any handler of the job's raised it again. */
+	struct lt_state state;
+	if (is_crash(fault.signal) && lt_target_state(target, &state) && state.crash.signal &&
+	    lt_target_thread(target, state.crash.context.tid))
+		fault = state.crash;
+
 	target->trace->event.time_us = core->file.mtime_us;
 	if (is_crash(fault.signal)) {
 		struct lt_target_thread *crashed = lt_target_thread(target, fault.context.tid);

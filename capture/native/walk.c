@@ -10,6 +10,7 @@ enum {
 	KEPT_END_FRAMES = 4096,
 	MAX_WALKED_FRAMES = 50000000,
 	MAX_STACK_SWITCHES = 256,
+	ENTRY_CODE_BYTES = 128,
 	MAX_GUESSES = 4096,
 	MAX_OWN_HANDLER_FRAMES = 24,
 };
@@ -166,6 +167,16 @@ static bool is_in(const struct lt_frame *frame, const char *file_prefix)
 	return frame->module && lt_starts_with(lt_base_name(frame->module->path), file_prefix);
 }
 
+/* The loader's first instructions have no unwind information, nor have those of old programs. */
+static bool is_entry_code(const struct walk *walk)
+{
+	const uint64_t pc = walk->registers.value[LT_REGISTER_PC];
+	const struct lt_image *image = lt_target_image(walk->target, pc);
+	return image && pc - image->entry < ENTRY_CODE_BYTES &&
+	       (image->module.executable ||
+		lt_starts_with(lt_base_name(image->module.path), "ld-"));
+}
+
 /* False at the end of the walk. */
 static bool leave_frame(struct walk *walk, const struct lt_site *site)
 {
@@ -176,8 +187,7 @@ static bool leave_frame(struct walk *walk, const struct lt_site *site)
 		return leave_signal_frame(walk);
 	if (site->rule)
 		return leave_by_rule(walk, site);
-	/* The loader's entry point has no unwind information, and is outermost in constructors. */
-	if (site->stack_start || is_in(site->frame, "ld-"))
+	if (site->stack_start || is_entry_code(walk))
 		return false;
 	return guess(walk, false, "this code has no unwind information, and no caller was found");
 }
