@@ -36,7 +36,7 @@ lt_strings lt_legend_of(struct lt_arena *arena, const struct lt_section *section
 			parent ? lt_arena_format(arena, ", child of process %u", parent->number)
 			       : "";
 		LT_APPEND(arena, &lines,
-			  lt_arena_format(arena, "process %u (%s)%s: %s", unit->number,
+			  lt_arena_format(arena, "process %u (%s)%s%s", unit->number,
 					  lt_unit_address(arena, unit), descent,
 					  lt_unit_command(arena, unit)));
 	}

@@ -1,11 +1,11 @@
 #include "report/job/sections.h"
 
 #include "report/job/single.h"
+#include "report/verdict.h"
 #include "trace/wrappers.h"
 
 enum {
 	MAX_RANGES = 8,
-	MAX_COMMAND_BYTES = 100,
 	MAX_NAME_BYTES = 80,
 };
 
@@ -269,14 +269,7 @@ const char *lt_unit_address(struct lt_arena *arena, const struct lt_unit *unit)
 
 const char *lt_unit_command(struct lt_arena *arena, const struct lt_unit *unit)
 {
-	const lt_strings *words = &unit->program->arguments;
-	const char *text = words->count ? words->items[0] : unit->program->executable;
-	if (!text)
-		return "unknown program";
-	text = *text == '/' ? lt_base_name(text) : text;
-	for (size_t i = 1; i < words->count && strlen(text) <= MAX_COMMAND_BYTES; i++)
-		text = lt_arena_format(arena, "%s %s", text, words->items[i]);
-	return lt_cut(arena, text, MAX_COMMAND_BYTES);
+	return lt_command_text(arena, &unit->program->arguments, unit->program->executable);
 }
 
 static int compare_numbers(const void *a, const void *b)

@@ -51,7 +51,7 @@ const char *lt_units_text(struct lt_arena *arena, const struct lt_section *secti
 			  const lt_numbers *numbers, bool whole);
 /** "node031, pid 48113" */
 const char *lt_unit_address(struct lt_arena *arena, const struct lt_unit *unit);
-/** The program and its arguments, cut to fit a line. */
+/** ": python train.py", or "" if the command is unknown. */
 const char *lt_unit_command(struct lt_arena *arena, const struct lt_unit *unit);
 /** Sorts the numbers and drops repeats. */
 void lt_numbers_normalise(lt_numbers *numbers);

@@ -235,7 +235,7 @@ static void explain_failures(struct lt_summary *summary, const struct lt_section
 								  : section->program->size;
 	verdict->what = "failure";
 	verdict->headline = lt_arena_format(
-		arena, "%s%s %u%s failed first (%s): %s",
+		arena, "%s%s %u%s failed first (%s)%s",
 		is_child(section, first) ? "a child of " : "", lt_unit_noun(section, 1),
 		first->number, size ? lt_arena_format(arena, " of %zu", size) : "",
 		lt_unit_address(arena, first), lt_unit_command(arena, first));
@@ -289,7 +289,7 @@ static const char *dump_headline(struct lt_arena *arena, const struct lt_section
 							: lt_plural(arena, hosts.count, "host"));
 	if (section->kind == LT_SECTION_PROCESSES || !count)
 		return text;
-	return lt_arena_format(arena, "%s: %s", text, lt_unit_command(arena, section->units.items));
+	return lt_arena_format(arena, "%s%s", text, lt_unit_command(arena, section->units.items));
 }
 
 struct lt_summary lt_summary_of(struct lt_arena *arena, const struct lt_section *section, bool all)

@@ -225,6 +225,8 @@ void lt_job_write_text(FILE *out, const struct lt_trace *trace, const struct lt_
 		lt_print_line(
 			&printer, LT_STYLE_FAINT,
 			"--all shows every job in full; `lanetrace merge --job ID` shows one");
+	if (sections.starters || trace->notes.count)
+		lt_print_newline(&printer);
 	if (sections.starters)
 		lt_print_line(&printer, LT_STYLE_FAINT,
 			      "note: %s of launchers and wrappers left out; --all shows them",

@@ -1,0 +1,68 @@
+/* The HTML page in headless Chromium, driven by a script that is put after the page's own. */
+#include "tests/merge/ranks.h"
+
+static const char driver[] =
+	"<script>\n"
+	"const seen = (name) => all('.frame b').some((b) => b.textContent === name &&\n"
+	"  b.checkVisibility() && !b.closest('details:not([open])'));\n"
+	"const box = document.getElementById('search'), canvas = document.querySelector('canvas');\n"
+	"const type = (text) => { box.value = text; box.dispatchEvent(new Event('input')); };\n"
+	"const click = (id) => document.getElementById(id).click();\n"
+	"const colour = (rank) => canvas.getContext('2d')\n"
+	"  .getImageData(rank % 32 * 28 + 1, (rank >> 5) * 28 + 1, 1, 1).data.join();\n"
+	"const facts = [];\n"
+	"const note = (step) => facts.push(step + ': ' +\n"
+	"  ['read_restart', 'MPI_Allreduce', 'opal_progress'].filter(seen).join(' ') + '.');\n"
+	"note('at first');\n"
+	"click('glue'); note('with glue'); click('glue');\n"
+	"type('RESTART'); note('search ' + document.getElementById('matches').value); type('');\n"
+	"click('collapse'); note('collapsed');\n"
+	"const area = canvas.getBoundingClientRect();\n"
+	"canvas.dispatchEvent(new MouseEvent('click', { clientX: area.x + 150, clientY: area.y + 9 }));\n"
+	"note(document.querySelector('.map output').value);\n"
+	"click('expand'); note('expanded');\n"
+	"facts.push('colours: ' + new Set([0, 5, 9, 40, 63].map(colour)).size + '.');\n"
+	"facts.push('fetched: ' + performance.getEntriesByType('resource').length + '.');\n"
+	"document.body.textContent = facts.join('\\n');\n"
+	"</script>";
+
+static const char *chromium(const char *action, const char *page)
+{
+	return output_of(
+		RUN(.argv = WORDS("chromium", "--headless", "--no-sandbox", "--disable-gpu",
+				  "--disable-background-networking", "--no-first-run",
+				  "--host-resolver-rules=MAP * ~NOTFOUND",
+				  "--window-size=1100,1100",
+				  text_of("--user-data-dir=%s", scratch("profile")), action,
+				  text_of("file://%s", page)),
+		    .env = WORDS(text_of("HOME=%s", scratch("")))));
+}
+
+static void search_switch_map_and_collapsing_work(void **state)
+{
+	for (uint32_t rank = 0; rank < 63; rank++)
+		store_trace(with_kernel(
+			rank == 9 ? RANK_TRACE(rank, 64, CRASHING, .signal = SIGSEGV)
+				  : RANK_TRACE(rank, 64, rank == 5 ? STRAGGLING : WAITING),
+			WORDS("load_cell|stencil.hip:18", "smooth|stencil.hip:44")));
+	const char *page = MERGED("--format", "html");
+	chromium(text_of("--screenshot=%s/page.png", built("tests/merge")),
+		 write_scratch("page.html", page));
+
+	const char *facts =
+		chromium("--dump-dom", write_scratch("driven.html", text_of("%s%s", page, driver)));
+	assert_contains(facts, "at first: read_restart MPI_Allreduce.\n"
+			       "with glue: read_restart MPI_Allreduce opal_progress.\n"
+			       "search 1 found: read_restart.\n"
+			       "collapsed: .\n"
+			       "rank 5: read_restart: read_restart.\n"
+			       "expanded: read_restart MPI_Allreduce.\n"
+			       "colours: 4.\n"
+			       "fetched: 0.");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { TEST(search_switch_map_and_collapsing_work) };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

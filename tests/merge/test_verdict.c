@@ -1,0 +1,216 @@
+/* What `lanetrace merge` says in its first lines. */
+#include "tests/merge/ranks.h"
+
+static void store_ranks(uint32_t size, uint32_t except)
+{
+	const char *const *depths[] = {
+		WAITING,
+		IN_ALLREDUCE("poll_rings|rings.c:9|/opt/libvendor.so",
+			     "opal_progress||/lib/libopen-pal.so.40"),
+		IN_ALLREDUCE("sched_yield||/lib/libc.so.6",
+			     "wait_for_it|wait.c:3|/opt/libvendor.so"),
+	};
+	for (uint32_t rank = 0; rank < size; rank++)
+		if (rank != except)
+			STORE_RANK(rank, size, depths[rank % LT_COUNT(depths)], .time_ms = 50);
+}
+
+static void names_the_straggler_among_ranks_that_poll_at_different_depths(void **state)
+{
+	store_ranks(512, 5);
+	STORE_RANK(5, 512, STRAGGLING);
+	const char *text = MERGED();
+	assert_string_equal(first_lines(text, 2),
+			    "lanetrace: dump of 512 ranks on 64 hosts: solver\n"
+			    "  rank 5 is in read_restart; the other 511 wait in MPI_Allreduce\n");
+	assert_contains(text, "+- 511 ranks [0-4,6-511]\n");
+	assert_matches(text, "read_restart +io.c:7");
+	assert_lacks(text, "poll_rings");
+	assert_in_range(count_lines(text), 10, 20);
+	assert_contains(MERGED("--all"), "poll_rings");
+}
+
+static void tells_apart_two_calls_of_one_function(void **state)
+{
+	store_ranks(4, 2);
+	STORE_RANK(
+		2, 4,
+		WORDS("PMPI_Allreduce||/lib/libmpi.so.40", "step|solver.c:35", "main|main.c:12"));
+	const char *text = MERGED();
+	assert_contains(text, "rank 2 waits in MPI_Allreduce from step, solver.c:35");
+	assert_contains(text, "the other 3 wait in MPI_Allreduce from step, solver.c:30");
+}
+
+static void ranks_on_different_lines_of_one_loop_are_together(void **state)
+{
+	for (uint32_t rank = 0; rank < 40; rank++)
+		STORE_RANK(rank, 40,
+			   WORDS(text_of("relax|relax.c:%u", 10 + rank), "main|main.c:3"));
+	const char *text = MERGED();
+	assert_contains(text, "  all 40 are in relax\n");
+	assert_contains(text, "32 more; --all shows them");
+	assert_in_range(count_lines(text), 10, 30);
+}
+
+static void names_the_first_failure_and_counts_by_fingerprint(void **state)
+{
+	const char *const *aborting = WORDS("check|check.c:3", "main|main.c:14");
+	STORE_RANK(0, 6, aborting, .signal = SIGABRT, .time_ms = 30);
+	STORE_RANK(1, 6, aborting, .signal = SIGABRT, .time_ms = 20);
+	STORE_RANK(2, 6, WAITING, .time_ms = 1);
+	STORE_RANK(3, 6, WAITING, .time_ms = 1);
+	const struct lt_trace *first = RANK_TRACE(4, 6, CRASHING, .signal = SIGSEGV, .time_ms = 10);
+	store_trace(first);
+	/* Dumps taken as it was dying do not hide the crash. */
+	for (uint32_t i = 2; i < 6; i++)
+		STORE_RANK(4, 6, WAITING, .sequence = i, .time_ms = 40 + i);
+
+	const char *text = first_lines(MERGED(), 5);
+	assert_contains(text, "lanetrace: rank 4 of 6 failed first (node0, pid 1004): solver\n");
+	assert_contains(text, text_of("rank 4: SIGSEGV in poke, halo.c:41 (fingerprint: %s)",
+				      first->fingerprint));
+	assert_contains(text, "2 ranks [0-1]: SIGABRT in check, check.c:3 (fingerprint: ");
+	assert_contains(text, "the other 2 wait in MPI_Allreduce\n  no report from rank 5\n");
+}
+
+static void counts_the_latest_dump_and_tells_who_moved(void **state)
+{
+	store_ranks(4, UINT32_MAX);
+	STORE_RANK(3, 4, CRASHING, .time_ms = 1);
+	for (uint32_t rank = 0; rank < 4; rank++)
+		STORE_RANK(rank, 4, rank == 1 ? STRAGGLING : WAITING, .sequence = 2,
+			   .time_ms = 2050);
+	const char *text = MERGED();
+	assert_contains(text, "dump of 4 ranks on node0");
+	assert_contains(text, "rank 1 is in read_restart; the other 3 wait");
+	assert_contains(
+		text,
+		"since the dump before (2 s earlier), rank 1 moved; 3 ranks [0,2-3] did not\n");
+	assert_lacks(text, "poke");
+}
+
+static void keeps_jobs_apart(void **state)
+{
+	store_ranks(4, UINT32_MAX);
+	STORE_RANK(0, 2, CRASHING, .job = "5", .pid = 70, .signal = SIGSEGV);
+	STORE_RANK(1, 2, CRASHING, .job = "6", .pid = 80, .signal = SIGSEGV);
+	const char *text = MERGED();
+	assert_contains(
+		text,
+		"all 4 wait in MPI_Allreduce\n  this is slurm job 7; the reports hold 2 other jobs");
+	assert_contains(text, "in all jobs, 2 failures: SIGSEGV in poke");
+	assert_contains(text, "== slurm job 5: rank 0 of 2 failed first");
+	assert_contains(MERGED("--format", "folded"), "slurm job 6;main;step;poke 1\n");
+
+	text = MERGED("--job", "6");
+	assert_contains(text, "lanetrace: rank 1 of 2 failed first");
+	assert_lacks(text, "MPI_Allreduce");
+	const struct process *absent = RUN_LANETRACE("merge", "job", "--job", "8");
+	assert_int_equal(absent->exit_code, 1);
+	assert_contains(absent->err, "no report belongs to job 8");
+}
+
+static void keeps_runs_apart_that_share_a_job_id(void **state)
+{
+	for (uint32_t rank = 0; rank < 3; rank++)
+		STORE_RANK(rank, 3, STRAGGLING, .pid = 500 + rank, .parent_pid = 499);
+	store_ranks(3, 2);
+	const char *text = MERGED();
+	assert_contains(text, "all 2 wait in MPI_Allreduce\n  no report from rank 2\n");
+	assert_contains(text, "== earlier runs of slurm job 7: dump of 3 ranks");
+}
+
+static void children_wrappers_and_launchers_are_not_ranks(void **state)
+{
+	const char *const *shell_stack = WORDS("wait_for|jobs.c:1", "main|shell.c:1");
+	STORE_RANK(0, 0, shell_stack, .pid = 999, .parent_pid = 2, .executable = "/bin/mpirun");
+	STORE_RANK(0, 2, shell_stack, .pid = 900, .executable = "/bin/bash", .time_ms = 9);
+	STORE_RANK(0, 2, WAITING, .parent_pid = 900);
+	STORE_RANK(0, 2, WORDS("main|tee.c:1"), .pid = 901, .parent_pid = 900,
+		   .executable = "/bin/tee");
+	STORE_RANK(1, 2, WAITING);
+	STORE_RANK(1, 2, STRAGGLING, .pid = 2000, .parent_pid = 1001, .child = true, .time_ms = 9);
+	const char *text = MERGED();
+	assert_contains(text,
+			"dump of 2 ranks on node0: solver\n  all 2 wait in MPI_Allreduce\n\n");
+	assert_matches(strstr(text, "child processes of 2 ranks"), "read_restart");
+	assert_contains(text, "2 reports of launchers and wrappers left out");
+	assert_lacks(text, "wait_for");
+	assert_contains(MERGED("--all"), "wait_for");
+
+	STORE_RANK(1, 2, CRASHING, .pid = 2001, .parent_pid = 1001, .child = true,
+		   .signal = SIGBUS);
+	assert_contains(MERGED(),
+			"lanetrace: a child of rank 1 of 2 failed first (node0, pid 2001)");
+}
+
+static void lists_processes_without_ranks_with_their_parents(void **state)
+{
+	STORE_RANK(0, 0, WAITING, .pid = 10, .executable = "/bin/trainer");
+	STORE_RANK(0, 0, STRAGGLING, .pid = 11, .parent_pid = 10, .executable = "/bin/loader");
+	STORE_RANK(0, 0, WAITING, .pid = 11, .parent_pid = 10, .host = "other");
+	const char *text = MERGED();
+	assert_contains(text, "dump of 3 processes on 2 hosts\n  process 2 is in read_restart;");
+	assert_contains(text, "process 1 (node0, pid 10): trainer\n"
+			      "process 2 (node0, pid 11), child of process 1: loader\n"
+			      "process 3 (other, pid 11): solver\n");
+}
+
+static void names_and_skips_damaged_files(void **state)
+{
+	store_ranks(3, 1);
+	char *whole = read_whole(STORE_RANK(1, 3, WAITING));
+	shell("rm %s/lanetrace-1001-*", scratch("job"));
+	whole[strlen(whole) / 2] = '\0';
+	write_scratch("job/lanetrace-cut.json", whole);
+	write_scratch("job/config.json", "{}");
+	const struct process *merge = RUN_LANETRACE("merge", "job", "absent.json");
+	const char *text = output_of(merge);
+	assert_contains(text, "no report from rank 1");
+	assert_contains(text, "skipped job/lanetrace-cut.json: damaged report: it is cut short");
+	assert_contains(merge->err, "lanetrace-cut.json");
+	assert_contains(merge->err, "absent.json");
+	assert_lacks(text, "config.json");
+}
+
+static void refuses_when_there_is_nothing_to_merge(void **state)
+{
+	const struct process *empty = RUN_LANETRACE("merge", ".");
+	assert_int_equal(empty->exit_code, 1);
+	assert_contains(empty->err, ". holds no file named lanetrace-*.json");
+	assert_int_equal(RUN_LANETRACE("merge")->exit_code, 2);
+}
+
+static void refuses_members_that_point_nowhere(void **state)
+{
+	store_ranks(2, UINT32_MAX);
+	const char *path = write_scratch("merged.json", MERGED("--format", "json"));
+	const char *const *edits =
+		WORDS(".job.members[0].program = 9", ".job.members[0].reports = []",
+		      ".job.members[1].reports[0].moment = 9");
+	for (; *edits; edits++) {
+		write_scratch("bad.json", shell("jq '%s' %s", *edits, path));
+		const struct process *show = RUN_LANETRACE("show", "bad.json");
+		assert_int_equal(show->exit_code, 1);
+		assert_contains(show->err, "damaged report: job: a member");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(names_the_straggler_among_ranks_that_poll_at_different_depths),
+		TEST(tells_apart_two_calls_of_one_function),
+		TEST(ranks_on_different_lines_of_one_loop_are_together),
+		TEST(names_the_first_failure_and_counts_by_fingerprint),
+		TEST(counts_the_latest_dump_and_tells_who_moved),
+		TEST(keeps_jobs_apart),
+		TEST(keeps_runs_apart_that_share_a_job_id),
+		TEST(children_wrappers_and_launchers_are_not_ranks),
+		TEST(lists_processes_without_ranks_with_their_parents),
+		TEST(names_and_skips_damaged_files),
+		TEST(refuses_when_there_is_nothing_to_merge),
+		TEST(refuses_members_that_point_nowhere),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,115 @@
+#include "tests/merge/ranks.h"
+
+#define KERNEL WORDS("load_cell|stencil.hip:18", "smooth|stencil.hip:44")
+
+static void store_job(void)
+{
+	for (uint32_t rank = 0; rank < 4; rank++)
+		store_trace(
+			with_kernel(RANK_TRACE(rank, 4, rank == 1 ? STRAGGLING : WAITING), KERNEL));
+}
+
+static void waves_and_lanes_are_in_the_tree(void **state)
+{
+	store_job();
+	const char *text = MERGED();
+	assert_contains(text, "GPU kernels of 4 ranks [0-3], 8 waves, 352 active lanes\n");
+	assert_matches(text, "^  smooth +stencil.hip:44\n  load_cell +stencil.hip:18\n"
+			     "  ... 4 waves with lanes \\[0-23\\] active$");
+}
+
+static void folded_counts_threads_and_waves(void **state)
+{
+	store_job();
+	assert_string_equal(
+		MERGED("--format", "folded"),
+		"main;step;MPI_Allreduce 3\nsmooth;load_cell 8\nmain;read_restart;read 1\n");
+}
+
+static void glue_follows_the_elided_mode(void **state)
+{
+	STORE_RANK(0, 2, WORDS("work|w.c:1", "glue_a|g.c:1", "main|m.c:1"));
+	STORE_RANK(1, 2, WORDS("work|w.c:1", "glue_b|g.c:2", "main|m.c:1"));
+	write_scratch("own.rules", "hide function=glue_*\n");
+	assert_matches(MERGED("--rules", "own.rules"),
+		       "^  ... 1 hidden: .*own.* \\(not the same in all\\)\n  work ");
+	assert_lacks(MERGED("--rules", "own.rules", "--elided", "hide"), "hidden");
+	assert_matches(MERGED("--rules", "own.rules", "--elided", "indent"), "^      glue_a ");
+	assert_matches(MERGED("--rules", "own.rules", "--elided", "show"), "rank 1\n +glue_b ");
+}
+
+static void dot_has_stats_attributes_and_filled_labels(void **state)
+{
+	store_job();
+	const char *dot = MERGED("--format", "dot");
+	assert_matches(dot, "^\t0 \\[pos=\"0,0\", label=\"/\", .*\\];$");
+	assert_matches(dot, "label=\"read_restart@io.c:7\", .* function=\"read_restart\", "
+			    "source=\"io.c\", line=\"7\", module=\"/app/program\"");
+	assert_matches(
+		dot,
+		"-> [0-9]+ \\[label=\"3:\\[0,2-3\\]\", bv=\"\\[0,2-3\\]\", count=\"3\", rep=\"0\".*\\]$");
+	assert_contains(dot, "label=\"4(8):[0-3]\"");
+	assert_contains(shell("dot -Tsvg %s", write_scratch("job.dot", dot)), ">MPI_Allreduce<");
+}
+
+static void markdown_holds_the_verdict_and_the_tree(void **state)
+{
+	store_job();
+	const char *text = MERGED("--format", "markdown");
+	assert_contains(first_lines(text, 1), "dump of 4 ranks");
+	assert_contains(text, "+- 3 ranks [0,2-3]");
+}
+
+static void one_process_has_a_graph_and_a_page_too(void **state)
+{
+	const char *path =
+		store_trace(with_kernel(RANK_TRACE(2, 4, CRASHING, .signal = SIGSEGV), KERNEL));
+	assert_contains(output_of(RUN_LANETRACE("show", "--format", "dot", path)),
+			"poke@halo.c:41");
+	const char *page = output_of(RUN_LANETRACE("show", "--format", "html", path));
+	assert_contains(page, "<h1 class=\"failed\">SIGSEGV in rank 2 of 4");
+	assert_contains(page, "<b>poke</b>");
+	assert_int_equal(count_matches(page, "<rect class=\"active\""), 64 + 24);
+}
+
+static void text_from_the_job_stays_text(void **state)
+{
+	const char *hostile = "<script>\033[2J\"{a}&\xff\\";
+	struct lt_trace *trace = RANK_TRACE(0, 1, WORDS(text_of("%s|%s:1", hostile, hostile)),
+					    .host = hostile, .job = hostile, .executable = hostile);
+	lt_trace_note(trace, "%s", hostile);
+	store_trace(trace);
+	for (const char *const *format = WORDS("text", "folded", "dot", "html"); *format;
+	     format++) {
+		assert_lacks(MERGED("--format", *format), "\033");
+		assert_lacks(MERGED("--format", *format), "\xff");
+	}
+	assert_int_equal(count_matches(MERGED("--format", "html"), "<script>"), 1);
+	const char *picture =
+		shell("dot -Tsvg %s 2>&1", write_scratch("job.dot", MERGED("--format", "dot")));
+	assert_matches(picture, ">&lt;script&gt;.*2J&quot;\\{a\\}&amp;");
+}
+
+static void redaction_reaches_the_members(void **state)
+{
+	STORE_RANK(0, 2, CRASHING, .host = "secret-a", .signal = SIGSEGV);
+	STORE_RANK(1, 2, WAITING, .host = "secret-b", .executable = "/home/carol/solver");
+	const char *json = MERGED("--redact", "--format", "json");
+	assert_lacks(json, "secret-");
+	assert_lacks(json, "carol");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(waves_and_lanes_are_in_the_tree),
+		TEST(folded_counts_threads_and_waves),
+		TEST(glue_follows_the_elided_mode),
+		TEST(dot_has_stats_attributes_and_filled_labels),
+		TEST(markdown_holds_the_verdict_and_the_tree),
+		TEST(one_process_has_a_graph_and_a_page_too),
+		TEST(text_from_the_job_stays_text),
+		TEST(redaction_reaches_the_members),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
