@@ -8,7 +8,7 @@
 enum {
 	WORD_BYTES = 8,
 	SCAN_BYTES = 128 << 10,
-	MAX_CANDIDATES = 256,
+	MAX_TRIALS = 256,
 	TRIAL_FRAMES = 64,
 	SAVED_REGISTER_SLOTS = 8,
 	LARGEST_FUNCTION_BYTES = 1 << 20,
@@ -105,36 +105,52 @@ static uint64_t frame_record(const struct guesser *guesser, struct lt_registers 
 	return site && (!site->rule || walk_holds_up(guesser, *ret)) ? fp + WORD_BYTES : 0;
 }
 
+/* The first return address below `end` whose walk holds up. */
+static enum lt_guess scan(const struct guesser *guesser, uint64_t end, bool only_calls_here,
+			  struct lt_registers *ret)
+{
+	const uint64_t start = guesser->from.value[LT_REGISTER_SP] & ~(uint64_t)(WORD_BYTES - 1);
+	enum lt_guess result = LT_GUESS_CALLER;
+	size_t trials = 0;
+	for (uint64_t slot = start; slot < end && slot - start < SCAN_BYTES && trials < MAX_TRIALS;
+	     slot += WORD_BYTES) {
+		const struct meaning meaning =
+			meaning_of(guesser, lt_read_word(guesser->target->memory, slot));
+		if (!meaning.site)
+			continue;
+		if (!meaning.site->rule && !meaning.site->signal_return) {
+			/* More code of this kind: a direct call beyond it may well be the call to
+			 * it. */
+			if (only_calls_here)
+				break;
+			result = LT_GUESS_FARTHER_OUT;
+		} else if (meaning.calls_this_code || !only_calls_here) {
+			trials++;
+			if (try_slot(guesser, slot, ret))
+				return result;
+		}
+	}
+	return LT_GUESS_NONE;
+}
+
 enum lt_guess lt_guess_caller(struct lt_target *target, struct lt_cfi *cfi,
 			      struct lt_registers *registers)
 {
 	const struct guesser guesser = { target, cfi, *registers };
 	struct lt_registers caller, by_frame_pointer;
 	const uint64_t record = frame_record(&guesser, &by_frame_pointer);
-	const uint64_t start = registers->value[LT_REGISTER_SP] & ~(uint64_t)(WORD_BYTES - 1);
-	const struct lt_mapping *stack = lt_target_mapping(target, start);
-	const uint64_t end = record ? record : stack ? stack->end : start;
+	const struct lt_mapping *stack =
+		lt_target_mapping(target, registers->value[LT_REGISTER_SP]);
+	const uint64_t end = record ? record : stack ? stack->end : 0;
 
-	enum lt_guess result = LT_GUESS_CALLER;
-	size_t candidates = 0;
-	for (uint64_t slot = start;
-	     slot < end && slot - start < SCAN_BYTES && candidates < MAX_CANDIDATES;
-	     slot += WORD_BYTES) {
-		const struct meaning meaning =
-			meaning_of(&guesser, lt_read_word(target->memory, slot));
-		if (!meaning.site || (record && !meaning.calls_this_code))
-			continue;
-		candidates++;
-		if (!meaning.site->rule && !meaning.site->signal_return) {
-			/* More code of this kind, which nothing can vouch for. */
-			result = LT_GUESS_FARTHER_OUT;
-		} else if (try_slot(&guesser, slot, &caller)) {
-			*registers = caller;
-			return result;
-		}
+	enum lt_guess result = scan(&guesser, end, true, &caller);
+	if (result == LT_GUESS_NONE && record) {
+		caller = by_frame_pointer;
+		result = LT_GUESS_CALLER;
+	} else if (result == LT_GUESS_NONE) {
+		result = scan(&guesser, end, false, &caller);
 	}
-	if (!record)
-		return LT_GUESS_NONE;
-	*registers = by_frame_pointer;
-	return LT_GUESS_CALLER;
+	if (result != LT_GUESS_NONE)
+		*registers = caller;
+	return result;
 }

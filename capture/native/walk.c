@@ -86,7 +86,14 @@ static bool end_early(struct walk *walk, const char *reason)
 	return false;
 }
 
-static bool guess(struct walk *walk, bool after_damage, const char *reason_if_none)
+/* Why a frame's caller has to be guessed, which tells what the guess is worth. */
+enum doubt {
+	RULE_UNUSABLE,
+	RETURN_ADDRESS_UNKNOWN,
+	DAMAGE
+};
+
+static bool guess(struct walk *walk, enum doubt doubt, const char *reason)
 {
 	const uint64_t sp = walk->registers.value[LT_REGISTER_SP];
 	const enum lt_guess result =
@@ -94,12 +101,11 @@ static bool guess(struct walk *walk, bool after_damage, const char *reason_if_no
 			? lt_guess_caller(walk->target, walk->cfi, &walk->registers)
 			: LT_GUESS_NONE;
 	if (result == LT_GUESS_NONE)
-		return end_early(walk, reason_if_none);
-	if (after_damage || result == LT_GUESS_FARTHER_OUT)
+		return end_early(walk, reason);
+	if (doubt != RULE_UNUSABLE || result == LT_GUESS_FARTHER_OUT)
 		LT_APPEND(NULL, walk->frames, gap(walk->target, sp + 1, 0, false));
-	if (after_damage && !walk->thread->thread.note)
-		walk->thread->thread.note =
-			lt_arena_string(&walk->target->trace->arena, reason_if_none);
+	if (doubt == DAMAGE && !walk->thread->thread.note)
+		walk->thread->thread.note = lt_arena_string(&walk->target->trace->arena, reason);
 	walk->returns = walk->guessed = true;
 	return true;
 }
@@ -111,7 +117,7 @@ static bool leave_bad_call(struct walk *walk)
 	const uint64_t address = lt_read_word(walk->target->memory, value[LT_REGISTER_SP]);
 	if (!lt_cfi_site(walk->cfi, address, true)->is_code ||
 	    !lt_arch_follows_call(walk->target->memory, address, &callee))
-		return guess(walk, true,
+		return guess(walk, DAMAGE,
 			     "the thread jumped or returned to an address without code");
 	value[LT_REGISTER_PC] = address;
 	value[LT_REGISTER_SP] += sizeof(address);
@@ -145,17 +151,17 @@ static bool leave_by_rule(struct walk *walk, const struct lt_site *site)
 		return true;
 	}
 	if (walk->thread->only_pc_and_sp)
-		return guess(walk, false,
+		return guess(walk, step == LT_STEP_DONE ? RETURN_ADDRESS_UNKNOWN : RULE_UNUSABLE,
 			     "the thread was not stopped, so most registers are unknown");
 	if (step == LT_STEP_FAILED)
 		return guess(
-			walk, true,
+			walk, DAMAGE,
 			"the unwind information cannot be followed: it or the stack is damaged");
 	if (!pc)
 		return end_early(
 			walk,
 			"the return address is 0: a coroutine starts here, or the stack is damaged");
-	return guess(walk, true,
+	return guess(walk, DAMAGE,
 		     lt_arena_format(&walk->target->arena,
 				     "the stack is damaged: return address 0x%" PRIx64
 				     " is not in code",
@@ -189,7 +195,8 @@ static bool leave_frame(struct walk *walk, const struct lt_site *site)
 		return leave_by_rule(walk, site);
 	if (site->stack_start || is_entry_code(walk))
 		return false;
-	return guess(walk, false, "this code has no unwind information, and no caller was found");
+	return guess(walk, RULE_UNUSABLE,
+		     "this code has no unwind information, and no caller was found");
 }
 
 /* Outward is upward, except from one stack to another, so only then can a frame come again. */

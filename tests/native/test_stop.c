@@ -8,7 +8,8 @@ static struct process *blocked_job(void)
 	struct process *job = START(.argv = WORDS(built("tests/native/programs/blocked")));
 	wait_for_output(job, "ready");
 	shell("until [ $(cat /proc/%d/task/*/syscall | cut -d' ' -f1 | sort -n | xargs | tr ' ' ,) "
-	      "= 0,1,7,45,58,232 ]; do sleep 0.01; done", job->pid);
+	      "= 0,1,7,45,58,232 ]; do sleep 0.01; done",
+	      job->pid);
 	return job;
 }
 
@@ -17,7 +18,8 @@ static void no_call_is_broken_off_or_cut_short(void **state)
 	struct process *job = blocked_job();
 	for (int i = 0; i < 3; i++) {
 		const struct lt_trace *trace = dump_of(job).trace;
-		for (const char *const *name = WORDS("epoll", "poll", "write", "recv", "vfork"); *name; name++)
+		for (const char *const *name = WORDS("epoll", "poll", "write", "recv"); *name;
+		     name++)
 			assert_contains(names_of(thread_named(trace, *name)->stack),
 					text_of("in_%s < make_call < ", *name));
 	}
@@ -37,6 +39,8 @@ static void an_uninterruptible_thread_is_read_from_proc(void **state)
 	assert_string_equal(thread->state, "uninterruptible");
 	assert_string_equal(thread->syscall, "vfork");
 	assert_contains(thread->note, "without being stopped");
+	/* vfork keeps its return address in a register, which /proc does not show. */
+	assert_contains(names_of(thread->stack), "vfork < ... < make_call < ");
 }
 
 static void a_stopped_process_stays_stopped(void **state)
@@ -48,7 +52,8 @@ static void a_stopped_process_stays_stopped(void **state)
 	const struct lt_thread *thread = dump_of(job).trace->threads.items;
 	assert_string_equal(thread->state, "stopped");
 	assert_contains(names_of(thread->stack), "park < main");
-	shell("timeout 60 sh -c 'until grep -q \"^State:.T\" /proc/%d/status; do sleep 0.01; done'", job->pid);
+	shell("timeout 60 sh -c 'until grep -q \"^State:.T\" /proc/%d/status; do sleep 0.01; done'",
+	      job->pid);
 }
 
 static void a_process_under_a_debugger_is_read_without_a_stop(void **state)
