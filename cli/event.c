@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "capture/gpu/gpu.h"
 #include "capture/live/live.h"
+#include "cli/peers.h"
 #include "cli/pipeline.h"
 
 enum {
@@ -96,13 +97,16 @@ static void write_to_stderr(const char *text, size_t size)
 	}
 }
 
+static bool is_failure(enum lt_event_kind kind)
+{
+	return kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR || kind == LT_EVENT_GPU_FAULT;
+}
+
 static void announce(const struct reporter *reporter, const char *path,
 		     const struct lt_error *error)
 {
 	const struct lt_trace *trace = reporter->trace;
-	const enum lt_event_kind kind = trace->event.kind;
-	const bool failure =
-		kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR || kind == LT_EVENT_GPU_FAULT;
+	const bool failure = is_failure(trace->event.kind);
 	LT_AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&text, &size);
@@ -156,6 +160,12 @@ static void finish_report(struct reporter *reporter)
 	struct lt_error *error = store(reporter, &reporter->output.view, &path);
 	announce(reporter, path, error);
 	lt_error_destroy(error);
+	if (is_failure(trace->event.kind) && reporter->request.flags & LT_REQUEST_JOB_ENDS) {
+		LT_AUTO_FREE char *lines =
+			lt_dump_peers(reporter->target, &reporter->output, reporter->directory,
+				      deadline_at(reporter, 90));
+		write_to_stderr(lines, lines ? strlen(lines) : 0);
+	}
 	lt_output_deinit(&reporter->output);
 }
 
