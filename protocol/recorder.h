@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#include "protocol/cpython.h"
+
 #define LT_RECORDER_MAGIC UINT32_C(0x43455246)
 
 enum {
@@ -24,6 +26,7 @@ enum {
 	LT_KERNEL_SLOTS = 1 << 19, /* machine-learning libraries register some 100,000 */
 	LT_FUNCTION_SLOTS = 4096,
 	LT_CALL_NAME_BYTES = 48,
+	LT_STREAM_PER_THREAD = 2, /* hipStreamPerThread */
 };
 
 /*
@@ -41,12 +44,6 @@ static inline uint32_t lt_way(uint64_t key, uint32_t way, uint32_t slots)
 	return ((uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) + way) % slots;
 }
 
-struct lt_site_python_frame {
-	uint64_t code;
-	int32_t offset;	    /* bytes into the bytecode */
-	int32_t first_line; /* tells if the code object is still the same one */
-};
-
 /* A host stack. */
 struct lt_site {
 	uint64_t key; /* a hash of the rest */
@@ -54,7 +51,7 @@ struct lt_site {
 	uint16_t python_count;
 	uint32_t python_goes_on;	 /* there were more Python frames */
 	uint64_t frames[LT_SITE_FRAMES]; /* return addresses, from inside the library outwards */
-	struct lt_site_python_frame python[LT_SITE_PYTHON_FRAMES];
+	struct lt_cpython_place python[LT_SITE_PYTHON_FRAMES];
 };
 
 /* One call of the job's. */
@@ -82,7 +79,7 @@ struct lt_recorded_launch {
 	struct lt_recorded_call call;
 	uint64_t function;
 	uint64_t stream;
-	uint32_t grid[3]; /* work-items */
+	uint32_t grid[3]; /* work-items; 0 if unknown */
 	uint32_t group[3];
 	uint32_t kind;
 	uint32_t state;
@@ -154,8 +151,8 @@ struct lt_recorder_header {
 	uint64_t kernel_count;
 	uint64_t buffers_lost;
 	uint64_t errors_lost;
-	uint32_t has_buffers;
 	uint32_t no_unwinder;
+	uint32_t unused;
 	struct lt_recorded_fault fault;
 };
 
@@ -173,7 +170,7 @@ struct lt_flight_recorder {
 	struct lt_recorded_kernel kernels[LT_KERNEL_SLOTS]; /* in order of registration */
 };
 
-_Static_assert(sizeof(struct lt_site) == 656, "protocol layout");
+_Static_assert(sizeof(struct lt_site) == 720, "protocol layout");
 _Static_assert(sizeof(struct lt_recorded_launch) == 80, "protocol layout");
 _Static_assert(sizeof(struct lt_freed_buffer) == 64, "protocol layout");
 _Static_assert(sizeof(struct lt_recorded_error) == 48, "protocol layout");

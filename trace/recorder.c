@@ -15,7 +15,7 @@ static const struct lt_schema error_schema = LT_SCHEMA(
 #define FIELD(...) LT_FIELD(struct lt_launch, __VA_ARGS__)
 static const struct lt_schema launch_schema = LT_SCHEMA(
 	struct lt_launch, NULL, FIELD(number, LT_UINT64), FIELD(symbol, LT_STRING),
-	FIELD(kernel, LT_STRING), FIELD(grid, LT_UINT32, .length = 3),
+	FIELD(kernel, LT_FRAME), FIELD(grid, LT_UINT32, .length = 3),
 	FIELD(group, LT_UINT32, .length = 3), FIELD(stream, LT_HEX), FIELD(failed, LT_BOOL),
 	FIELD(call, LT_OBJECT, .schema = &call_schema, .required = true));
 #undef FIELD

@@ -22,10 +22,10 @@ struct lt_hip_error {
 };
 
 struct lt_launch {
-	uint64_t number;    /* from 1 */
-	const char *symbol; /* the kernel's, mangled; NULL if unknown, as for a graph */
-	const char *kernel; /* demangled, without parameters */
-	uint32_t grid[3];   /* work-items; 0 if unknown */
+	uint64_t number;	 /* from 1 */
+	const char *symbol;	 /* the kernel's, mangled; NULL if unknown, as for a graph */
+	struct lt_frame *kernel; /* a device frame that has just its name; NULL without a symbol */
+	uint32_t grid[3];	 /* work-items; 0 if unknown */
 	uint32_t group[3];
 	uint64_t stream;
 	bool failed;

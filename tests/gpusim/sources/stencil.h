@@ -13,6 +13,8 @@ int stencil_use_after_free(void);
 int stencil_trap(void);
 // Sizes are three counts of work-items. With an `image`, the kernel is loaded from that bundle.
 int stencil_stuck(const unsigned *grid, const unsigned *group, unsigned stride, const void *image);
+// The stuck launch has others like it before and behind it.
+int stencil_backlog(int two_streams);
 
 #ifdef __cplusplus
 }

@@ -150,21 +150,23 @@ static void launch_from_module(const void *image, const unsigned *grid, const un
 	CHECK(hipModuleLoadData(&module, image));
 	CHECK(hipModuleGetFunction(&function, module, "_ZN4heat13wait_for_haloEPVjj"));
 	CHECK(hipExtModuleLaunchKernel(function, grid[0], grid[1], grid[2], group[0], group[1],
-				       group[2], 0, nullptr, arguments, nullptr, nullptr, nullptr, 0));
+				       group[2], 0, nullptr, arguments, nullptr, nullptr, nullptr,
+				       0));
 }
 
-int stencil_stuck(const unsigned *grid, const unsigned *group, unsigned stride, const void *image)
+static volatile unsigned *new_flags(bool released)
 {
-	CHECK(hipHostMalloc((void **)&halo_flags, 2 * sizeof(*halo_flags), 0));
-	halo_flags[0] = halo_flags[1] = 0;
-	signal(SIGUSR2, [](int) { halo_flags[1] = 1; });
-	dim3 groups(grid[0] / group[0], grid[1] / group[1], grid[2] / group[2]);
-	dim3 size(group[0], group[1], group[2]);
-	if (image)
-		launch_from_module(image, grid, group, stride);
-	else
-		heat::wait_for_halo<<<groups, size>>>(halo_flags, stride); // line: launch stuck
+	volatile unsigned *flags;
+	CHECK(hipHostMalloc((void **)&flags, 2 * sizeof(*flags), 0));
+	flags[0] = 0;
+	flags[1] = released;
+	return flags;
+}
+
+static int wait_until_released()
+{
 	CHECK(hipGetLastError());
+	signal(SIGUSR2, [](int) { halo_flags[1] = 1; });
 	while (!halo_flags[0])
 		usleep(1000);
 	puts("ready");
@@ -172,4 +174,30 @@ int stencil_stuck(const unsigned *grid, const unsigned *group, unsigned stride, 
 	CHECK(hipDeviceSynchronize());
 	puts("released");
 	return 0;
+}
+
+int stencil_stuck(const unsigned *grid, const unsigned *group, unsigned stride, const void *image)
+{
+	halo_flags = new_flags(false);
+	dim3 groups(grid[0] / group[0], grid[1] / group[1], grid[2] / group[2]);
+	dim3 size(group[0], group[1], group[2]);
+	if (image)
+		launch_from_module(image, grid, group, stride);
+	else
+		heat::wait_for_halo<<<groups, size>>>(halo_flags, stride); // line: launch stuck
+	return wait_until_released();
+}
+
+int stencil_backlog(int two_streams)
+{
+	hipStream_t stream = nullptr;
+	if (two_streams)
+		CHECK(hipStreamCreate(&stream));
+	volatile unsigned *arrived = new_flags(true);
+	halo_flags = new_flags(false);
+	heat::wait_for_halo<<<2, 128, 0, stream>>>(arrived, 1);
+	heat::wait_for_halo<<<2, 128>>>(halo_flags, 1); // line: launch amid backlog
+	for (int i = 0; i < 5; i++)
+		heat::wait_for_halo<<<2, 128>>>(arrived, 1);
+	return wait_until_released();
 }

@@ -1,4 +1,5 @@
 // stencil clean | overrun | use-after-free | trap | stuck|stuck-module [GRID GROUP [STRIDE]]
+//       | backlog [two-streams]
 #include "stencil.h"
 
 #include <limits.h>
@@ -52,6 +53,8 @@ int main(int argc, char **argv)
 		return stencil_trap();
 	if (!strcmp(scenario, "stuck") || !strcmp(scenario, "stuck-module"))
 		return stuck(argc, argv, !strcmp(scenario, "stuck-module"));
+	if (!strcmp(scenario, "backlog"))
+		return stencil_backlog(argc > 2);
 	fprintf(stderr, "stencil: unknown scenario \"%s\"\n", scenario);
 	return 2;
 }

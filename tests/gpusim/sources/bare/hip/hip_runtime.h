@@ -38,6 +38,7 @@ extern "C" {
 const char *hipGetErrorName(hipError_t);
 hipError_t hipGetLastError();
 hipError_t hipDeviceSynchronize();
+hipError_t hipStreamCreate(hipStream_t *);
 hipError_t hipMalloc(void **, size_t);
 hipError_t hipHostMalloc(void **, size_t, unsigned);
 hipError_t hipFree(void *);
