@@ -1,0 +1,3 @@
+#!/bin/bash
+set -euo pipefail
+packaging/portable-libraries.sh >/dev/null
