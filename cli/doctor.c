@@ -91,7 +91,8 @@ static void check_report_folder(struct lt_doctor *doctor)
 	if (!wanted || !*wanted)
 		wanted = here ? here : ".";
 	char *folder = lt_arena_format(&doctor->arena, "%s/%s", *wanted == '/' ? "" : ".", wanted);
-	for (char *slash; access(folder, F_OK) && errno == ENOENT && (slash = strrchr(folder, '/'));)
+	for (char *slash;
+	     access(folder, F_OK) && errno == ENOENT && (slash = strrchr(folder, '/'));)
 		*slash = '\0';
 
 	const char *probe = lt_arena_format(&doctor->arena, "%s/.lanetrace-%d", folder, getpid());
@@ -167,7 +168,8 @@ static void check_programs(struct lt_doctor *doctor, const struct lt_invocation 
 					     ? NULL
 					     : lt_doctor_folder_with(&folders, name);
 		check_debug_info(doctor,
-				 folder ? lt_arena_format(&doctor->arena, "%s/%s", folder, name) : name,
+				 folder ? lt_arena_format(&doctor->arena, "%s/%s", folder, name)
+					: name,
 				 "build it with -g, which does not slow it, or give the unstripped "
 				 "file to `lanetrace show --debug-dir`");
 	}
@@ -194,12 +196,12 @@ static void check_launcher(struct lt_doctor *doctor)
 		lt_doctor_say(doctor, LT_HEALTH_OK, NULL, "this is rank %u under %s", rank.rank,
 			      rank.launcher);
 	else
-		lt_doctor_say(doctor, LT_HEALTH_OK,
-			      *found ? "to check a compute node, run this command through one" : NULL,
+		lt_doctor_say(doctor, LT_HEALTH_OK, NULL,
 			      "this is no rank of a job; launchers in PATH:%s",
 			      *found ? found : " none");
 	if (lt_same_string(getenv("LANETRACE_PEERS"), "job") && !strstr(found, "srun"))
-		lt_doctor_say(doctor, LT_HEALTH_LIMITED, "put srun in PATH, or unset LANETRACE_PEERS",
+		lt_doctor_say(doctor, LT_HEALTH_LIMITED,
+			      "put srun in PATH, or unset LANETRACE_PEERS",
 			      "LANETRACE_PEERS=job reaches other nodes only through Slurm");
 }
 

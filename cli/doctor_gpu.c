@@ -1,4 +1,5 @@
-/* What a GPU report needs: the driver's debug interface, ROCr, and the amd-dbgapi that goes with it. */
+/* What a GPU report needs: the driver's debug interface, ROCr, and the amd-dbgapi that goes with
+ * it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -34,9 +35,10 @@ static bool check_driver(struct lt_doctor *doctor)
 			      "join the group that owns it, usually render, or ask for a GPU node",
 			      "cannot use /dev/kfd: %s", strerror(errno));
 	else if (version.major != 1 || version.minor < FIRST_MINOR_WITH_DEBUGGING)
-		lt_doctor_say(doctor, LT_HEALTH_LIMITED, "install the amdgpu driver of your ROCm",
-			      "the driver's interface is %u.%u, and from ROCm 5.7 on waves need 1.%d",
-			      version.major, version.minor, FIRST_MINOR_WITH_DEBUGGING);
+		lt_doctor_say(
+			doctor, LT_HEALTH_LIMITED, "install the amdgpu driver of your ROCm",
+			"the driver's interface is %u.%u, and from ROCm 5.7 on waves need 1.%d",
+			version.major, version.minor, FIRST_MINOR_WITH_DEBUGGING);
 	else
 		lt_doctor_say(doctor, LT_HEALTH_OK, NULL, "the driver's interface is %u.%u",
 			      version.major, version.minor);
@@ -56,11 +58,12 @@ static const char *find_runtime(struct lt_doctor *doctor)
 	const char *folder = lt_doctor_folder_with(&folders, ROCR);
 	if (!folder)
 		return NULL;
-	LT_AUTO_FREE char *file = realpath(lt_arena_format(&doctor->arena, "%s/" ROCR, folder), NULL);
+	LT_AUTO_FREE char *file =
+		realpath(lt_arena_format(&doctor->arena, "%s/" ROCR, folder), NULL);
 	const char *release = lt_doctor_read_line(
 		doctor, lt_arena_format(&doctor->arena, "%s/../.info/version", folder));
-	lt_doctor_say(doctor, LT_HEALTH_OK, NULL, "ROCm%s%s with %s", release ? " " : "",
-		      release ? release : "", file ? file : folder);
+	lt_doctor_say(doctor, LT_HEALTH_OK, NULL, "ROCm %s with %s",
+		      release ? release : "(release unknown)", file ? file : folder);
 	return folder;
 }
 
@@ -80,8 +83,8 @@ static void check_dbgapi(struct lt_doctor *doctor, const char *runtime_folder)
 	struct lt_dbgapi api;
 	struct lt_error *error = lt_dbgapi_load(chosen, &folders, &facts, &api);
 	if (error)
-		lt_doctor_say(doctor, LT_HEALTH_LIMITED, remedy, "kernels but no waves or lanes: %s",
-			      error->message);
+		lt_doctor_say(doctor, LT_HEALTH_LIMITED, remedy,
+			      "kernels but no waves or lanes: %s", error->message);
 	else if (!chosen && runtime_folder && !lt_starts_with(facts.path, runtime_folder))
 		lt_doctor_say(doctor, LT_HEALTH_LIMITED, remedy,
 			      "amd-dbgapi %s in %s is not beside ROCr, and may refuse it",
@@ -97,9 +100,10 @@ void lt_doctor_check_gpu(struct lt_doctor *doctor)
 	const bool has_driver = check_driver(doctor);
 	const char *runtime_folder = find_runtime(doctor);
 	if (has_driver && !runtime_folder)
-		lt_doctor_say(doctor, LT_HEALTH_LIMITED,
-			      "load the ROCm module or set ROCM_PATH, unless the job brings its own",
-			      ROCR " was not found");
+		lt_doctor_say(
+			doctor, LT_HEALTH_LIMITED,
+			"load the ROCm module or set ROCM_PATH, unless the job brings its own",
+			ROCR " was not found");
 	if (has_driver || runtime_folder || getenv("LANETRACE_DBGAPI"))
 		check_dbgapi(doctor, runtime_folder);
 }

@@ -61,7 +61,8 @@ static struct lt_error *run_crasher(const char *library, const char *folder, con
 		return lt_error_new("the child was still there after %d s", TIMEOUT_MS / 1000);
 	}
 	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGABRT)
-		return lt_error_new("the child ended with wait status %#x instead of SIGABRT", status);
+		return lt_error_new("the child ended with wait status %#x instead of SIGABRT",
+				    status);
 	return NULL;
 }
 
@@ -97,7 +98,8 @@ static bool has_named_frame(const struct lt_thread *thread)
 
 static void judge(struct lt_doctor *doctor, const struct lt_trace *trace, const char *library)
 {
-	const char *why = trace->notes.count ? trace->notes.items[0] : "the report does not say why";
+	const char *why =
+		trace->notes.count ? trace->notes.items[0] : "the report does not say why";
 	if (trace->method == LT_METHOD_IN_PROCESS)
 		lt_doctor_say(doctor, LT_HEALTH_LIMITED,
 			      "check LANETRACE_MODE, LANETRACE_REPORTER and `ulimit -u`; "
@@ -147,8 +149,8 @@ void lt_doctor_self_test(struct lt_doctor *doctor)
 		return;
 	}
 	const char *temporary = getenv("TMPDIR");
-	LT_AUTO_FREE char *folder =
-		lt_format("%s/lanetrace-doctor-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+	LT_AUTO_FREE char *folder = lt_format("%s/lanetrace-doctor-XXXXXX",
+					      temporary && *temporary ? temporary : "/tmp");
 	if (!mkdtemp(folder)) {
 		lt_doctor_say(doctor, LT_HEALTH_BROKEN, "set TMPDIR to a folder that you can write",
 			      "cannot make %s: %s", folder, strerror(errno));
@@ -156,10 +158,11 @@ void lt_doctor_self_test(struct lt_doctor *doctor)
 	}
 	struct lt_error *error = test_in(doctor, folder);
 	if (error)
-		lt_doctor_say(doctor, LT_HEALTH_BROKEN,
-			      "install bin/lanetrace and lib/liblanetrace.so under one prefix, whose "
-			      "path has no blank or colon, on a file system that may run programs",
-			      "%s", error->message);
+		lt_doctor_say(
+			doctor, LT_HEALTH_BROKEN,
+			"install bin/lanetrace and lib/liblanetrace.so under one prefix, whose "
+			"path has no blank or colon, on a file system that may run programs",
+			"%s", error->message);
 	lt_error_destroy(error);
 	nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # `make install`. Nothing installed holds the prefix, so the tree can be moved.
 set -euo pipefail
+shopt -s nullglob
 umask 022
 root=${DESTDIR:-}$PREFIX
 doc=$root/share/doc/lanetrace

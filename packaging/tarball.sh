@@ -20,7 +20,7 @@ iberty=$(${CC:-cc} -print-file-name=libiberty.a)
 tar -xf "$(OUT=$work packaging/dist.sh)" -C "$work"
 make -C "$work/lanetrace-$VERSION" -j"${JOBS:-1}" install BUILD=build DESTDIR= PREFIX="$root" \
 	CC="${CC:-cc} --sysroot=$sysroot -B$sysroot/usr/lib64 -L$sysroot/usr/lib64" CFLAGS=-O2 \
-	CPPFLAGS="-isystem $portable/include -isystem $work/iberty" \
+	CPPFLAGS="-idirafter $portable/include -isystem $work/iberty" \
 	WERROR=-Werror=implicit-function-declaration \
 	LDFLAGS="-L$portable/lib -Wl,-rpath-link,$portable/lib:$sysroot/lib64 \
 		-Wl,--disable-new-dtags,-rpath,'\$\$ORIGIN/../lib/lanetrace'" \
@@ -30,7 +30,9 @@ make -C "$work/lanetrace-$VERSION" -j"${JOBS:-1}" install BUILD=build DESTDIR= P
 carry() {
 	local library record licence
 	for library in $(objdump -p "$1" | awk '$1 == "NEEDED" { print $2 }'); do
-		[ ! -e "$sysroot/lib64/$library" ] && [ ! -e "$root/lib/lanetrace/$library" ] || continue
+		if [ -e "$sysroot/lib64/$library" ] || [ -e "$root/lib/lanetrace/$library" ]; then
+			continue
+		fi
 		install -D -m 755 "$portable/lib/$library" "$root/lib/lanetrace/$library"
 		record=$(grep -l "\"lib/$library\"" "$portable"/conda-meta/*.json)
 		licence=$portable/licences/$(basename "$record" .json)

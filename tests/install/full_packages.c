@@ -10,14 +10,16 @@ static void build(const char *command)
 static void works_from_the_deb(void **state)
 {
 	build(text_of("OUT=%s " MAKE " deb", scratch("")));
-	const char *control = shell("cd %s && dpkg-deb -x *.deb root && dpkg-deb -f *.deb", scratch(""));
+	const char *control =
+		shell("cd %s && dpkg-deb -x *.deb root && dpkg-deb -f *.deb", scratch(""));
 	assert_matches(control, "^Depends: .*libdw1.*libjansson4.*libunwind8");
 	check_installation(scratch("root/usr"));
 }
 
 static void works_from_a_clone(void **state)
 {
-	build(text_of("git clone -q file://$PWD %s && cd %s && " MAKE " -j$(nproc) install PREFIX=%s",
+	build(text_of("git clone -q file://$PWD %s && cd %s && " MAKE
+		      " -j$(nproc) install PREFIX=%s",
 		      scratch("clone"), scratch("clone"), scratch("prefix")));
 	shell("rm -rf %s", scratch("clone"));
 	check_installation(scratch("prefix"));
@@ -44,8 +46,9 @@ static void check_crash_on_glibc_2_28(const char *prefix)
 	shell("cc -g --sysroot=%s -B%s/usr/lib64 -L%s/usr/lib64 -o %s tests/install/programs/crasher.c "
 	      "-Wl,--dynamic-linker=%s/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,%s/lib64",
 	      sysroot, sysroot, sysroot, scratch("old"), sysroot, sysroot);
-	const char *reporter = write_scratch(
-		"reporter", text_of("#!/bin/sh\nexec %s %s/bin/lanetrace \"$@\"\n", loader, prefix));
+	const char *reporter =
+		write_scratch("reporter", text_of("#!/bin/sh\nexec %s %s/bin/lanetrace \"$@\"\n",
+						  loader, prefix));
 	shell("chmod +x %s", reporter);
 	struct process *job = RUN(.argv = WORDS("./old"),
 				  .env = WORDS(text_of("LD_PRELOAD=%s/lib/liblanetrace.so", prefix),
@@ -56,9 +59,9 @@ static void check_crash_on_glibc_2_28(const char *prefix)
 
 static void check_uses_its_own_libunwind_in_process(const char *prefix)
 {
-	const struct process *job =
-		RUN(.argv = WORDS(text_of("%s/bin/lanetrace", prefix), "run", "cat", "/proc/self/maps"),
-		    .env = WORDS("LANETRACE_MODE=in-process"));
+	const struct process *job = RUN(.argv = WORDS(text_of("%s/bin/lanetrace", prefix), "run",
+						      "cat", "/proc/self/maps"),
+					.env = WORDS("LANETRACE_MODE=in-process"));
 	assert_contains(output_of(job), text_of("%s/lib/lanetrace/libunwind.so.8", prefix));
 }
 

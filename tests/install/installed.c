@@ -28,7 +28,7 @@ void check_installation(const char *prefix)
 	shell("install %s %s", built("tests/install/programs/crasher"), scratch("crasher"));
 	check_crash(RUN(.argv = WORDS(program, "run", "./crasher"),
 			.before_exec = become_ordinary_user));
-	assert_contains(
-		output_of(RUN(.argv = WORDS(program, "doctor"), .before_exec = become_ordinary_user)),
-		text_of("%s/lib/liblanetrace.so gives a full report", prefix));
+	assert_contains(output_of(RUN(.argv = WORDS(program, "doctor"),
+				      .before_exec = become_ordinary_user)),
+			text_of("%s/lib/liblanetrace.so gives a full report", prefix));
 }

@@ -37,8 +37,8 @@ static void finds_settings_that_cost_the_report_or_part_of_it(void **state)
 	check_finding(DOCTOR("LANETRACE_REPORTER=/nonexistent"), 0, "limited .*addresses only",
 		      "LANETRACE_REPORTER");
 	check_finding(DOCTOR("LANETRACE_TIMEOUT=soon"), 0, "limited .*LANETRACE_TIMEOUT", "unset");
-	check_finding(DOCTOR(text_of("LANETRACE_RULES=%s", write_scratch("my.rules", "\nhid x\n"))), 0,
-		      "limited +settings .*my.rules:2", "mend");
+	check_finding(DOCTOR(text_of("LANETRACE_RULES=%s", write_scratch("my.rules", "\nhid x\n"))),
+		      0, "limited +settings .*my.rules:2", "mend");
 	check_finding(DOCTOR(text_of("LANETRACE_DIR=%s/below", write_scratch("file", ""))), 1,
 		      "BROKEN +folder .*Not a directory", "LANETRACE_DIR");
 }

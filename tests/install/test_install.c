@@ -13,8 +13,9 @@ static void works_after_it_is_moved_and_through_a_link(void **state)
 	check_installation(scratch("moved"));
 	shell("ln -s moved/bin/lanetrace %s", scratch("link"));
 	check_crash(RUN(.argv = WORDS("./link", "run", "./crasher")));
-	check_crash(RUN(.argv = WORDS("./crasher"),
-			.env = WORDS(text_of("LD_PRELOAD=%s", scratch("moved/lib/liblanetrace.so")))));
+	check_crash(
+		RUN(.argv = WORDS("./crasher"),
+		    .env = WORDS(text_of("LD_PRELOAD=%s", scratch("moved/lib/liblanetrace.so")))));
 }
 
 static void uninstall_removes_its_own_files_only(void **state)
@@ -48,7 +49,8 @@ static size_t check_options(const char *prefix, const char *page, const char *co
 	const char *offered = complete(prefix, text_of("%s -", command));
 
 	size_t count = 0;
-	char *rest = strstr(text_of("%s", output_of(RUN_LANETRACE(command, "--help"))), "\nOptions:");
+	char *rest =
+		strstr(text_of("%s", output_of(RUN_LANETRACE(command, "--help"))), "\nOptions:");
 	for (char *line; (line = lt_next_line(&rest));) {
 		char *option = strstr(line, "--");
 		if (!option)
