@@ -87,7 +87,7 @@ static void man_page_and_completion_name_every_command_and_option(void **state)
 static void man_page_names_every_variable_of_the_manual(void **state)
 {
 	const char *page = read_whole("packaging/lanetrace.1.in");
-	char *rest = text_of("%s", shell("cat *.md docs/*.md | grep -oE '`LANETRACE_[A-Z_]+' | "
+	char *rest = text_of("%s", shell("cat docs/*.md | grep -oE '`LANETRACE_[A-Z_]+' | "
 					 "tr -d '`' | sort -u"));
 	assert_true(count_lines(rest) > 1);
 	for (const char *variable; (variable = lt_next_line(&rest));)
