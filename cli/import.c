@@ -78,7 +78,7 @@ static struct lt_error *run_import(const struct lt_invocation *invocation)
 static const struct lt_command command = {
 	.name = "import",
 	.operands = "[FILE]...",
-	.summary = "Read backtraces that gdb, ROCgdb or gdb-oneapi printed",
+	.summary = "read backtraces that gdb, ROCgdb or gdb-oneapi printed",
 	.description =
 		"Reads the output of \"bt\" or \"thread apply all bt\" from the files or from standard\n"
 		"input. Prompts, prose, quoting and log prefixes may stay in. Several files, rank\n"

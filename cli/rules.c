@@ -92,7 +92,7 @@ static struct lt_error *run_rules(const struct lt_invocation *invocation)
 static const struct lt_command command = {
 	.name = "rules",
 	.operands = "[REPORT.json]",
-	.summary = "List the rules that hide glue frames, or say which decided each frame",
+	.summary = "list the rules that hide glue frames, or say which decided each frame",
 	.description =
 		"Prints the active rules in order: the built-in packs, LANETRACE_RULES, then --rules.\n"
 		"The latest rule that applies to a frame wins. With a report, prints each of its frames\n"

@@ -9,7 +9,7 @@ enum {
 struct filter {
 	struct lt_sites sites;
 	/* By rule: copies in the trace, made when first needed. */
-	const char **sources, **descriptions;
+	const char **sources, **descriptions, **exceptions;
 	/*
 	 * By probe: the outermost row that matches it, in the stack and before the next signal
 	 * frame. Rows count on from stack to stack, so an old entry is too small to be of use.
@@ -80,7 +80,7 @@ static void note_probes(const struct filter *filter, size_t index, bool past_sig
 	}
 }
 
-static void credit(struct filter *filter, const struct lt_rule *rule, bool hidden,
+static void credit(struct filter *filter, const struct lt_rule *rule, bool glue, bool hidden,
 		   struct lt_row *row)
 {
 	struct lt_arena *arena = &filter->sites.trace->arena;
@@ -90,7 +90,11 @@ static void credit(struct filter *filter, const struct lt_rule *rule, bool hidde
 		filter->descriptions[i] =
 			lt_arena_format(arena, "%s:%zu: %s", rule->path, rule->line, rule->text);
 	}
-	row->rule = filter->descriptions[i];
+	if (glue != hidden && !filter->exceptions[i])
+		filter->exceptions[i] =
+			lt_arena_format(arena, "a leaf or next to the fault, so shown despite %s",
+					filter->descriptions[i]);
+	row->rule = glue != hidden ? filter->exceptions[i] : filter->descriptions[i];
 	row->hidden_by = hidden ? filter->sources[i] : NULL;
 }
 
@@ -141,7 +145,7 @@ static void decide_row(struct filter *filter, size_t index, struct walk *walk)
 		walk->glue_to_show = 0;
 	}
 	if (rule)
-		credit(filter, rule, hidden, row);
+		credit(filter, rule, glue, hidden, row);
 	if (!hidden)
 		walk->last_shown = site;
 }
@@ -218,6 +222,7 @@ void lt_filter(struct lt_trace *trace, const struct lt_rules *rules)
 	struct lt_arena *arena = &filter.sites.arena;
 	filter.sources = LT_NEW_ARRAY(arena, const char *, active->all.count);
 	filter.descriptions = LT_NEW_ARRAY(arena, const char *, active->all.count);
+	filter.exceptions = LT_NEW_ARRAY(arena, const char *, active->all.count);
 	filter.last_in_stack = LT_NEW_ARRAY(arena, uint64_t, active->probes.count);
 	filter.last_in_segment = LT_NEW_ARRAY(arena, uint64_t, active->probes.count);
 

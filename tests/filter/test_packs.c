@@ -1,7 +1,7 @@
 /* Stacks in the shapes that these libraries give, for what test_programs does not run. */
 #include "tests/filter/rows.h"
 
-#define IN_LIBC(name) name "||/lib/libc.so.6"
+#define IN_LIBC(name) text_of("%s||/lib/libc.so.6", name)
 
 static const char *shown(bool faulting, const char *const *lines)
 {
@@ -23,6 +23,9 @@ static void folds_glibc_into_the_public_call(void **state)
 		    "__pthread_cond_wait_common|pthread_cond_wait.c:2",
 		    "__pthread_cond_wait|pthread_cond_wait.c:3", "next",
 		    "start_thread|pthread_create.c:4", "clone|../sysdeps/unix/clone.S:5");
+	assert_dump("sem_wait acquire", IN_LIBC("__futex_abstimed_wait_common"),
+		    IN_LIBC("__new_sem_wait_slow64"), "acquire");
+	assert_dump("clock_nanosleep my_sleep", IN_LIBC("clock_nanosleep"), "my_sleep");
 	/* A thread's function that ended in a tail call. */
 	assert_dump("pause", IN_LIBC("pause"), IN_LIBC("start_thread"), IN_LIBC("clone3"));
 	assert_dump("pause", IN_LIBC("pause"), IN_LIBC(""), IN_LIBC(""));

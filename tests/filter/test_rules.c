@@ -210,11 +210,11 @@ static void says_which_rule_decided(void **state)
 	const char *out = output_of(
 		RUN(.argv = WORDS(LANETRACE, "rules", write_scratch("r.json", json)),
 		    .env = WORDS(text_of("LANETRACE_RULES=%s",
-					 write_scratch("my.rules", "\nhide function=b\n")))));
+					 write_scratch("my.rules", "\nhide function=a|b\n")))));
 	assert_contains(out, "as in thread 7");
-	assert_matches(
-		out,
-		"#0 +shown +a .*\n +#1 +hidden +b +file=src/b.c.*\n.*/my.rules:2: hide function=b$");
+	assert_matches(out, "#0 +shown +a .*\n +a leaf .* despite .*/my.rules:2: ");
+	assert_matches(out,
+		       "#1 +hidden +b +file=src/b.c.*\n +/[^ ]*/my.rules:2: hide function=a.b$");
 	assert_matches(out, "#2 +hidden +_start.*\n +glibc.rules:[0-9]+: hide");
 }
 

@@ -1,6 +1,6 @@
 /* The input is a rule file, and its lines serve as the names in a stack too. */
 #include "base/text.h"
-#include "filter/filter.h"
+#include "filter/rule.h"
 
 enum {
 	MAX_FRAMES = 600
@@ -46,7 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	LT_AUTO(lt_trace_guard) struct lt_trace *trace = lt_trace_create();
 	char *text = lt_arena_copy(&trace->arena, data, size);
-	struct lt_rules *rules = lt_rules_create();
+	/* Parsing the packs takes most of a run, so only some runs have them. */
+	struct lt_rules *rules = size % 32 ? lt_alloc(1, sizeof(*rules)) : lt_rules_create();
 	lt_error_destroy(lt_rules_add_text(rules, "fuzz.rules", text));
 	add_stack(trace, text, data, size);
 	lt_filter(trace, rules);
