@@ -129,7 +129,7 @@ void lt_report_fingerprint(struct lt_trace *trace)
 	if (trace->event.kind == LT_EVENT_GPU_FAULT || lt_gpu_faulted_group(trace->gpu, NULL))
 		hash = hash_gpu_fault(trace);
 	else if (thread)
-		hash = hash_failure(&arena, &trace->event, thread->stack);
+		hash = hash_failure(&arena, &trace->event, lt_event_stack(&arena, trace));
 	else
 		hash = hash_hang(&arena, trace);
 	if (trace->recorder && trace->recorder->error)

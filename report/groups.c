@@ -26,13 +26,13 @@ const struct lt_thread *lt_thread_at_fault(const struct lt_trace *trace)
 	return failed ? lt_event_thread(trace) : NULL;
 }
 
-const struct lt_stack *lt_stack_at_fault(const struct lt_trace *trace)
+const struct lt_stack *lt_stack_at_fault(struct lt_arena *arena, const struct lt_trace *trace)
 {
 	const struct lt_wave_group *waves = lt_gpu_faulted_group(trace->gpu, NULL);
 	if (waves && waves->stack)
 		return waves->stack;
 	const struct lt_thread *thread = lt_thread_at_fault(trace);
-	return thread ? thread->stack : NULL;
+	return thread ? lt_event_stack(arena, trace) : NULL;
 }
 
 /* Stacks that read the same get the same pointer. */
@@ -73,8 +73,8 @@ lt_groups lt_group_threads(struct lt_printer *printer, const struct lt_trace *tr
 		const struct lt_stack *stack = thread->stack;
 		if (stack && !text_by_stack[stack->index])
 			text_by_stack[stack->index] = stack_text(printer, &texts, stack);
-		struct lt_group model = { .stack_text = stack ? text_by_stack[stack->index] : "",
-					  .at_fault = thread == at_fault };
+		const char *text = stack ? text_by_stack[stack->index] : NULL;
+		struct lt_group model = { .at_fault = thread == at_fault };
 		const enum lt_role role = graph.roles[thread - trace->threads.items];
 		if (model.at_fault)
 			model.urgency = URGENCY_AT_FAULT;
@@ -84,9 +84,8 @@ lt_groups lt_group_threads(struct lt_printer *printer, const struct lt_trace *tr
 			model.urgency =
 				thread->gil == LT_GIL_HOLDS ? URGENCY_HOLDS_GIL : URGENCY_NONE;
 
-		const uint64_t key[] = { (uintptr_t)model.stack_text, (uint64_t)model.urgency,
-					 thread->gil, thread->progress,
-					 lt_hash_string(0, thread->note) };
+		const uint64_t key[] = { (uintptr_t)text, (uint64_t)model.urgency, thread->gil,
+					 thread->progress, lt_hash_string(0, thread->note) };
 		void **slot = lt_map_slot(&by_key, key, sizeof(key));
 		if (!*slot) {
 			*slot = lt_arena_copy(arena, &model, sizeof(model));
@@ -255,7 +254,7 @@ void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *t
 	}
 	lt_print_newline(printer);
 	print_own_files(printer, group);
-	if (first->note || !first->stack)
+	if (first->note || (!first->stack && !lt_same_string(first->state, "exited")))
 		lt_print_line(printer, LT_STYLE_FAINT, "  %s%s", first->stack ? "" : "no stack: ",
 			      first->note ? first->note : "it could not be read");
 }

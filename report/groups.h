@@ -5,9 +5,9 @@
 
 struct lt_group {
 	LT_VECTOR(const struct lt_thread *) threads; /* never empty */
-	const char *stack_text;			     /* as it is printed */
-	bool at_fault;				     /* the thread that the failure happened in */
-	int urgency;				     /* the lowest comes first */
+
+	bool at_fault; /* the thread that the failure happened in */
+	int urgency;   /* the lowest comes first */
 };
 
 typedef LT_VECTOR(struct lt_group *) lt_groups;
@@ -20,4 +20,4 @@ void lt_print_group_heading(struct lt_printer *printer, const struct lt_trace *t
 /** The thread of a crash, of a HIP error or of a fault that is being handled; else NULL. */
 const struct lt_thread *lt_thread_at_fault(const struct lt_trace *trace);
 /** Where the failure happened, on the GPU or else in that thread. NULL if it is not known. */
-const struct lt_stack *lt_stack_at_fault(const struct lt_trace *trace);
+const struct lt_stack *lt_stack_at_fault(struct lt_arena *arena, const struct lt_trace *trace);

@@ -104,7 +104,7 @@ static void print_title(struct lt_printer *printer, const struct lt_trace *trace
 			lt_cut(arena, what + 1, MAX_TITLE_BYTES));
 	else
 		fprintf(printer->out, "# %s", code_span(arena, what));
-	const struct lt_stack *stack = lt_stack_at_fault(trace);
+	const struct lt_stack *stack = lt_stack_at_fault(arena, trace);
 	if (!stack && what && trace->event.kind != LT_EVENT_GPU_FAULT && trace->threads.count)
 		stack = lt_group_threads(printer, trace).items[0]->threads.items[0]->stack;
 	const struct lt_row *row = stack ? lt_own_row(stack) : NULL;
@@ -121,7 +121,8 @@ static void print_verdict(struct lt_printer *printer, const struct lt_trace *tra
 	const struct lt_verdict verdict = lt_verdict_of(&printer->arena, trace);
 	lt_print_verdict(printer, &verdict);
 	lt_print_newline(printer);
-	lt_print_footer(printer, trace);
+	lt_print_origin(printer, trace);
+	lt_print_notes(printer, trace);
 }
 
 static void print_job(struct lt_printer *printer, const struct lt_trace *trace)

@@ -83,23 +83,23 @@ const char *lt_cut(struct lt_arena *arena, const char *text, size_t max_bytes)
 	return lt_arena_format(arena, "%.*s...", (int)kept, text);
 }
 
-static const char *python_import_path(const char *path)
+const char *lt_python_library_path(const char *path)
 {
 	const char *root = strstr(path, "-packages/");
 	if (!root && (root = strstr(path, "/lib/python")))
 		root += strlen("/lib/");
 	root = root ? strchr(root, '/') : NULL;
-	return root ? root + 1 : lt_base_name(path);
+	return root ? root + 1 : NULL;
 }
 
 const char *lt_short_path(const char *path)
 {
 	if (lt_ends_with(path, ".py"))
-		return python_import_path(path);
+		return lt_python_library_path(path) ?: lt_base_name(path);
 	const char *name = lt_base_name(path), *folder = name - (name > path);
 	while (folder > path && folder[-1] != '/')
 		folder--;
-	return *folder == '.' ? name : folder;
+	return *folder == '.' || strstr(path, "/include/c++/") ? name : folder;
 }
 
 const char *lt_count_text(struct lt_arena *arena, uint64_t count)

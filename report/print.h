@@ -46,6 +46,8 @@ void lt_stream_deinit(struct lt_stream *buffer);
 const char *lt_cut(struct lt_arena *arena, const char *text, size_t max_bytes);
 /** The end of the path that tells the file: "src/halo.h", "torch/nn/linear.py", "train.py". */
 const char *lt_short_path(const char *path);
+/** The path within site-packages or Python's own library; NULL for a file elsewhere. */
+const char *lt_python_library_path(const char *path);
 /** "52,000" */
 const char *lt_count_text(struct lt_arena *arena, uint64_t count);
 /** "1 thread", "4,095 waves" */

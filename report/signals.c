@@ -87,6 +87,17 @@ static void hint_at_heap(const struct fault *fault)
 		    lt_public_name(call->name));
 }
 
+/* A core file does not record the kind of access, but a pc at the fault's address gives it away. */
+static bool is_fetch(const struct fault *fault)
+{
+	const struct lt_frame *top =
+		fault->stack->frames.count ? fault->stack->frames.items[0] : NULL;
+	if (fault->event->access != LT_ACCESS_UNKNOWN)
+		return fault->event->access == LT_ACCESS_EXECUTE;
+	return top && top->kind == LT_FRAME_NATIVE && !top->module && !top->locations.count &&
+	       top->offset == fault->event->address;
+}
+
 static void explain_bad_access(const struct fault *fault)
 {
 	static const char *const verbs[] = {
@@ -105,11 +116,12 @@ static void explain_bad_access(const struct fault *fault)
 		    "the processor gives no address: likely a garbage pointer or a misaligned vector access");
 	} else if (event->place == LT_PLACE_NONE) {
 		SAY(fault, "invalid memory access%s", fault->whereabouts);
-	} else if (event->access != LT_ACCESS_EXECUTE) {
+	} else if (!is_fetch(fault)) {
 		SAY(fault, "%s 0x%" PRIx64 " (%s)%s", verbs[event->access], event->address,
 		    describe_address(fault), fault->whereabouts);
 	} else if (!event->address) {
-		SAY(fault, "call through a null pointer%s", fault->caller);
+		SAY(fault, "call through a null pointer%s",
+		    fault->stack->rows.count > 1 ? fault->caller : "");
 	} else {
 		SAY(fault, "jump to 0x%" PRIx64 " (%s): a bad function pointer or return address",
 		    event->address, describe_address(fault));
@@ -263,12 +275,12 @@ static void explain_sent_signal(const struct fault *fault, const struct lt_trace
 }
 
 void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace,
-		       const struct lt_thread *thread)
+		       const struct lt_stack *stack)
 {
 	static const struct lt_stack no_stack;
 	const struct lt_event *event = &trace->event;
 
-	const struct lt_stack *stack = thread && thread->stack ? thread->stack : &no_stack;
+	stack = stack ? stack : &no_stack;
 	struct lt_arena *arena = verdict->arena;
 	struct fault fault = { verdict, arena, event, stack, "", "" };
 	if (stack->rows.count) {

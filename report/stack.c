@@ -201,7 +201,8 @@ static void drop_middle(struct layout *layout, size_t max_lines)
 	struct line *lines = layout->lines.items;
 	memmove(lines + head + 1, lines + head + dropped, tail * sizeof(*lines));
 	layout->lines.count = head;
-	ADD_REMARK(layout, "%s left out", lt_plural(layout->arena, dropped, "line"));
+	ADD_REMARK(layout, "%s left out, which --all shows",
+		   lt_plural(layout->arena, dropped, "line"));
 	layout->lines.count = max_lines;
 }
 

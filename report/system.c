@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "report/gpu/gpu.h"
 #include "trace/system.h"
 
 static void print_fact(struct lt_printer *printer, const char *name, const char *value)
@@ -52,6 +53,7 @@ void lt_print_system(struct lt_printer *printer, const struct lt_trace *trace)
 		print_version(printer, library);
 	print_fact(printer, "Python", trace->python_version);
 	print_fact(printer, "launcher", trace->process.rank.launcher);
+	lt_gpu_print_devices(printer, trace);
 }
 
 static const char *command_line(struct lt_arena *arena, const lt_strings *arguments)

@@ -8,15 +8,24 @@
 #include "report/groups.h"
 #include "report/source.h"
 #include "report/verdict.h"
+#include "trace/gpu.h"
 
 enum {
 	MAX_NOTES_SHOWN = 8,
 	MAX_NOTE_BYTES = 600,
+	/* So many threads in one place are a pool, of whose stack the two ends tell enough. */
+	CROWD_THREADS = 32,
+	CROWD_STACK_LINES = 24,
 	REGISTER_LINE_COLUMNS = 96,
-	/* The parts of the brief, which leave the caller room for the report's path. */
+	/* The brief leaves the caller room for the report's path. */
+	BRIEF_LINES = 37,
 	BRIEF_VERDICT_LINES = 8,
 	BRIEF_STACK_LINES = 20,
+	BRIEF_LEAST_STACK_LINES = 6,
 	BRIEF_NOTES = 2,
+	/* The headline; a blank line, the notes, their count and the fingerprint. */
+	BRIEF_FIXED_LINES = 1 + 1 + BRIEF_NOTES + 2,
+	BRIEF_HEADING_LINES = 3,
 };
 
 static void print_some_notes(struct lt_printer *printer, const struct lt_trace *trace, size_t limit)
@@ -87,26 +96,33 @@ static void print_fingerprint(struct lt_printer *printer, const struct lt_trace 
 void lt_print_stacks(struct lt_printer *printer, const struct lt_trace *trace)
 {
 	const lt_groups groups = lt_group_threads(printer, trace);
+	const struct lt_wave_group *waves = lt_gpu_faulted_group(trace->gpu, NULL);
 	if (!groups.count || !groups.items[0]->at_fault)
 		lt_gpu_print(printer, trace, false);
+	if (printer->view->source && waves)
+		lt_print_source(printer, waves->stack);
 	LT_EACH(group, &groups) {
 		lt_print_newline(printer);
 		lt_print_group_heading(printer, trace, *group);
-		fputs((*group)->stack_text, printer->out);
+		const struct lt_stack *stack = (*group)->threads.items[0]->stack;
+		const bool is_crowd =
+			(*group)->threads.count >= CROWD_THREADS && !printer->view->all;
+		if (stack)
+			lt_print_stack(printer, stack, 2, is_crowd ? CROWD_STACK_LINES : 0);
 		if ((*group)->at_fault)
 			print_registers(printer, &trace->event);
-		if (printer->view->source &&
+		if (printer->view->source && !waves &&
 		    (group == groups.items || (*group)->urgency == LT_ROLE_DEADLOCKED))
-			lt_print_source(printer, (*group)->threads.items[0]->stack);
+			lt_print_source(printer, (*group)->at_fault
+							 ? lt_stack_at_fault(&printer->arena, trace)
+							 : stack);
 		if (group == groups.items && (*group)->at_fault)
 			lt_gpu_print(printer, trace, false);
 	}
 }
 
-void lt_print_footer(struct lt_printer *printer, const struct lt_trace *trace)
+void lt_print_origin(struct lt_printer *printer, const struct lt_trace *trace)
 {
-	lt_print_notes(printer, trace);
-	lt_gpu_print_devices(printer, trace);
 	print_method(printer, trace);
 	print_fingerprint(printer, trace);
 }
@@ -117,7 +133,19 @@ void lt_write_text(struct lt_printer *printer, const struct lt_trace *trace)
 	lt_print_verdict(printer, &verdict);
 	lt_print_stacks(printer, trace);
 	lt_print_newline(printer);
-	lt_print_footer(printer, trace);
+	lt_print_notes(printer, trace);
+	lt_gpu_print_devices(printer, trace);
+	lt_print_origin(printer, trace);
+}
+
+/* Cuts the text after max_lines, and returns how many it has then. */
+static size_t keep_lines(char *text, size_t max_lines)
+{
+	size_t count = 0;
+	for (char *end; count < max_lines && (end = strchr(text, '\n')); text = end + 1)
+		count++;
+	*text = '\0';
+	return count;
 }
 
 void lt_report_brief(FILE *out, const struct lt_trace *trace, const struct lt_view *view)
@@ -128,15 +156,24 @@ void lt_report_brief(FILE *out, const struct lt_trace *trace, const struct lt_vi
 	lt_print_verdict(&printer, &verdict);
 
 	const struct lt_thread *thread = lt_thread_at_fault(trace);
+	/* A thread and a GPU can both be at fault, and then they share the room. */
+	const size_t room = BRIEF_LINES - BRIEF_FIXED_LINES - verdict.lines.count -
+			    (thread ? BRIEF_HEADING_LINES : 0);
+	LT_AUTO(lt_stream_deinit) struct lt_stream gpu;
+	LT_PRINTER(into_gpu, lt_stream_open(&gpu), view);
+	lt_gpu_print(&into_gpu, trace, true);
+	const size_t gpu_lines =
+		keep_lines(lt_stream_text(&gpu), room - (thread ? BRIEF_LEAST_STACK_LINES : 0));
 	if (thread) {
 		lt_print_newline(&printer);
 		lt_print_group_heading(
 			&printer, trace,
 			&(struct lt_group){ .threads = { &thread, 1, 1 }, .at_fault = true });
 		if (thread->stack)
-			lt_print_stack(&printer, thread->stack, 2, BRIEF_STACK_LINES);
+			lt_print_stack(&printer, thread->stack, 2,
+				       LT_MIN(room - gpu_lines, BRIEF_STACK_LINES));
 	}
-	lt_gpu_print(&printer, trace, true);
+	fputs(gpu.text, out);
 	lt_print_newline(&printer);
 	print_some_notes(&printer, trace, BRIEF_NOTES);
 	print_fingerprint(&printer, trace);

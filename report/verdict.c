@@ -13,6 +13,7 @@
 enum {
 	MAX_COMMAND_BYTES = 120,
 	MAX_LABEL_BYTES = 64,
+	ROWS_AT_A_GLANCE = 5, /* of the crashed thread, right below the verdict */
 };
 
 void lt_verdict_add(struct lt_verdict *verdict, const char *format, ...)
@@ -35,6 +36,19 @@ const char *lt_thread_label(struct lt_arena *arena, const struct lt_thread *thre
 const struct lt_thread *lt_event_thread(const struct lt_trace *trace)
 {
 	return trace->event.tid ? lt_trace_thread(trace, trace->event.tid) : NULL;
+}
+
+const struct lt_stack *lt_event_stack(struct lt_arena *arena, const struct lt_trace *trace)
+{
+	const struct lt_thread *thread = lt_event_thread(trace);
+	if (!thread || !thread->stack || !trace->event.in_handler)
+		return thread ? thread->stack : NULL;
+	struct lt_stack *below = lt_arena_copy(arena, thread->stack, sizeof(*below));
+	for (bool passed = false; !passed && below->frames.count; below->frames.count--)
+		passed = (*below->frames.items++)->signal;
+	for (bool passed = false; !passed && below->rows.count; below->rows.count--)
+		passed = (below->rows.items++)->frame->signal;
+	return below;
 }
 
 const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *stack)
@@ -95,12 +109,34 @@ static void explain_occasion(struct lt_verdict *verdict, const struct lt_trace *
 	} else if (event->in_handler) {
 		lt_verdict_add(verdict, "the job's own handler for %s has not returned from this:",
 			       lt_signal_name(arena, event->signal));
-		lt_explain_signal(verdict, trace, lt_event_thread(trace));
+		lt_explain_signal(verdict, trace, lt_event_stack(arena, trace));
 	} else if (event->signal) {
 		const char *sender = lt_signal_sender(arena, trace);
 		lt_verdict_add(verdict, "taken on %s%s%s%s", lt_signal_name(arena, event->signal),
 			       sender ? " from " : "", sender ? sender : "",
 			       event->signal == SIGTERM ? ", which asks the job to end" : "");
+	}
+}
+
+/* In a framework the innermost frames are far from the line that its user wrote. */
+static void name_python_line(struct lt_verdict *verdict, const struct lt_thread *thread,
+			     size_t least_rows_above)
+{
+	if (!thread || !thread->stack)
+		return;
+	size_t rows_above = 0;
+	LT_EACH(row, &thread->stack->rows) {
+		if (row->hidden_by)
+			continue;
+		const char *file = row->location ? row->location->file : NULL;
+		if (row->frame->kind == LT_FRAME_PYTHON && file && !lt_python_library_path(file) &&
+		    !lt_starts_with(file, "<frozen ")) {
+			if (rows_above >= least_rows_above && row != lt_own_row(thread->stack))
+				lt_verdict_add(verdict, "under %s",
+					       lt_row_summary(verdict->arena, row));
+			return;
+		}
+		rows_above++;
 	}
 }
 
@@ -120,6 +156,7 @@ static void describe_threads(struct lt_verdict *verdict, const struct lt_trace *
 	} else if (count) {
 		lt_verdict_add(verdict, "%s", lt_plural(arena, count, "thread"));
 	}
+	name_python_line(verdict, first, 0);
 }
 
 struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *trace)
@@ -129,7 +166,8 @@ struct lt_verdict lt_verdict_of(struct lt_arena *arena, const struct lt_trace *t
 	struct lt_verdict verdict = { .arena = arena };
 	if (event->kind == LT_EVENT_CRASH || (event->kind == LT_EVENT_IMPORT && event->signal)) {
 		verdict.what = event->signal ? lt_signal_name(arena, event->signal) : "crash";
-		lt_explain_signal(&verdict, trace, lt_event_thread(trace));
+		lt_explain_signal(&verdict, trace, lt_event_stack(arena, trace));
+		name_python_line(&verdict, lt_event_thread(trace), ROWS_AT_A_GLANCE);
 	}
 	lt_gpu_explain(&verdict, trace);
 	const bool failed = verdict.what;

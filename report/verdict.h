@@ -29,13 +29,15 @@ const char *lt_command_text(struct lt_arena *arena, const lt_strings *arguments,
 const char *lt_thread_label(struct lt_arena *arena, const struct lt_thread *thread);
 /** The thread that the event happened in, or NULL. */
 const struct lt_thread *lt_event_thread(const struct lt_trace *trace);
+/** That thread's stack, without the frames of a handler that is still running. May be NULL. */
+const struct lt_stack *lt_event_stack(struct lt_arena *arena, const struct lt_trace *trace);
 /** "memcpy, called from main, x.c:12": the runtime call at the top, and the program's own row. */
 const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *stack);
 
 /* The parts of a verdict. */
 
-/** Why the event's fatal signal came, and with a thread, where. */
+/** Why the event's fatal signal came, and with its stack, where. */
 void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace,
-		       const struct lt_thread *thread);
+		       const struct lt_stack *stack);
 /** "pid 12 (bash)", or NULL if nobody is known to have sent the event's signal. */
 const char *lt_signal_sender(struct lt_arena *arena, const struct lt_trace *trace);

@@ -4,15 +4,15 @@
 #include "tests/report/views.h"
 
 #define PARKED(line)                                                             \
-	WORDS("__futex_abstimed_wait_common||" LIBC, "pthread_cond_wait||" LIBC, \
-	      "pool::next_task|/w/src/pool.cpp:" line, "start_thread||" LIBC)
+	WORDS(IN_LIBC(__futex_abstimed_wait_common), IN_LIBC(pthread_cond_wait), \
+	      "pool::next_task|/w/src/pool.cpp:" line, IN_LIBC(start_thread))
 
 static struct lt_trace *crash_through_glue(void)
 {
 	return new_crash(WORDS("+mesh::Halo<>::poke|/w/src/halo.h:41",
 			       "mesh::relax|/w/src/relax.cpp:88", "glue_a|/w/src/glue.c:1",
 			       "glue_b|/w/src/glue.c:2", "Solver.step|/w/solver.py:52|python",
-			       "__libc_start_main||" LIBC));
+			       IN_LIBC(__libc_start_main)));
 }
 
 static const char *with_glue(enum lt_elided elided, enum lt_format format)
@@ -87,7 +87,7 @@ static void names_each_file_of_a_group_that_reads_several(void **state)
 {
 	struct lt_trace *trace = new_dump();
 	for (int32_t tid = 1; tid <= 5; tid++) {
-		struct lt_thread *thread = add_thread(trace, tid, "io", WORDS("read||" LIBC));
+		struct lt_thread *thread = add_thread(trace, tid, "io", WORDS(IN_LIBC(read)));
 		thread->syscall = "read";
 		thread->wait.file = text_of("/data/%d", tid);
 	}
@@ -156,6 +156,26 @@ static void keeps_the_brief_under_40_lines_whatever_the_trace(void **state)
 	assert_contains(text, "481 lines left out");
 }
 
+static void names_the_users_python_line_under_a_framework(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	add_thread(trace, 100, "python",
+		   WORDS("sgemm||/e/libblas.so", "forward|/e/site-packages/nn/linear.py:9|python",
+			 "step|/w/train.py:17|python"));
+	assert_contains(VIEW_OF(trace, 0),
+			" is in sgemm (libblas.so)\n  under step, train.py:17\n");
+}
+
+static void knows_a_null_call_in_a_core_file_by_its_pc(void **state)
+{
+	struct lt_trace *trace = new_crash(WORDS("x", "caller|/w/a.c:1"));
+	trace->event.address = 0;
+	trace->event.access = LT_ACCESS_UNKNOWN;
+	assert_contains(VIEW_OF(trace, 0), "access to 0x0 (null pointer) in x");
+	*trace->frames.items[0] = (struct lt_frame){ 0 };
+	assert_contains(VIEW_OF(trace, 0), "call through a null pointer in caller");
+}
+
 static void says_why_a_dump_was_taken(void **state)
 {
 	struct lt_trace *trace = new_dump();
@@ -216,6 +236,7 @@ static void shortens_paths_and_numbers(void **state)
 		{ "./a.c", "a.c" },
 		{ "/w/../a.c", "a.c" },
 		{ "/w/train.py", "train.py" },
+		{ "/usr/include/c++/12/mutex", "mutex" },
 		{ "/e/lib/python3.11/site-packages/torch/nn/linear.py", "torch/nn/linear.py" },
 		{ "/usr/lib/python3.11/json/decoder.py", "json/decoder.py" },
 	};
@@ -243,6 +264,8 @@ int main(void)
 		TEST(marks_what_is_doubtful_or_missing),
 		TEST(folds_a_recursion_and_says_where_it_was_entered),
 		TEST(keeps_the_brief_under_40_lines_whatever_the_trace),
+		TEST(names_the_users_python_line_under_a_framework),
+		TEST(knows_a_null_call_in_a_core_file_by_its_pc),
 		TEST(says_why_a_dump_was_taken),
 		TEST(gives_a_cause_without_rows),
 		TEST(calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle),

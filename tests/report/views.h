@@ -4,7 +4,8 @@
 #include "report/report.h"
 #include "tests/support/reports.h"
 
-#define LIBC "/usr/lib/x86_64-linux-gnu/libc.so.6"
+/** A line for make_stack. */
+#define IN_LIBC(function) (#function "||/usr/lib/x86_64-linux-gnu/libc.so.6")
 
 /** A dump of pid 100 on node031 with no threads yet. */
 struct lt_trace *new_dump(void) __attribute__((returns_nonnull));

@@ -133,10 +133,8 @@ SCENE smashed_stack(void)
 
 SCENE fortified_copy(void)
 {
-	char buffer[16];
-	memcpy(buffer, "more than sixteen bytes of text", 24 + zero);
-	escaped = buffer;
-	escaped = NULL;
+	static char buffer[16];
+	escaped = memcpy(buffer, "more than sixteen bytes of text", 24 + zero);
 }
 
 static void *idle(void *unused)

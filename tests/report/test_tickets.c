@@ -1,0 +1,264 @@
+/* Markdown, the facts in it, secrets, --redact, --source and the fingerprint. */
+#include <gnu/libc-version.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "capture/facts/facts.h"
+#include "tests/report/views.h"
+#include "trace/gpu.h"
+#include "trace/json.h"
+#include "trace/system.h"
+
+#define HOSTILE "\033[2J\r\n```\n</details><script>x</script>`\xff\xe2\x80\xae"
+
+static const char *shown(const struct report *report, const char *option, const char *format)
+{
+	return output_of(RUN_LANETRACE("show", option, "--format", format, report->json_path));
+}
+
+static void writes_a_whole_ticket_for_a_real_crash(void **state)
+{
+	const struct report report =
+		only_report(crash("null_write", WORDS("HSA_XNACK=1", "OMP_NUM_THREADS=4")));
+	const char *ticket = shown(&report, "--source", "markdown");
+	struct utsname names;
+	uname(&names);
+	assert_string_equal(first_lines(ticket, 1), "# SIGSEGV in `null_write` (`crasher`)\n");
+	assert_contains(first_lines(ticket, 6), "write to 0x10 (null pointer + 16)");
+	assert_matches(ticket, "^  > +[0-9]+ \\| .*the line at fault");
+	assert_contains(ticket, names.release);
+	assert_matches(ticket, text_of("^glibc +%s  /.*libc", gnu_get_libc_version()));
+	assert_matches(ticket, "^OS +[A-Za-z]");
+	assert_matches(ticket, "^CPU +[1-9][0-9]* x [A-Za-z]");
+	assert_matches(ticket, "^resident memory +[0-9.]+ [KM]iB$");
+	assert_matches(ticket, "^max stack size +([0-9.]+ .iB|unlimited)$");
+	assert_matches(ticket, "^[0-9a-f]{40}  /.*/crasher$");
+	assert_matches(ticket, "^HSA_XNACK=1\n(.*\n)*OMP_NUM_THREADS=4$");
+}
+
+static void stores_no_secret(void **state)
+{
+	for (const char *const *mode = WORDS("LANETRACE_MODE=auto", "LANETRACE_MODE=in-process");
+	     *mode; mode++) {
+		struct process *process =
+			RUN(.argv = WORDS(built("tests/report/programs/crasher"), "null_write",
+					  "--token", "hunter2", "--db=pg://ann:hunter2@db/x"),
+			    .env = WORDS(*mode, "MY_SETTING=hunter2", "NCCL_KEY=hunter2",
+					 "TORCH_HUB=s3://ann:hunter2@hub"),
+			    .preload = true);
+		const struct report report = only_report(process);
+		assert_lacks(process->err, "hunter2");
+		assert_lacks(report.text, "hunter2");
+		assert_lacks(read_whole(report.json_path), "hunter2");
+	}
+}
+
+static void says_nothing_of_this_machine_for_a_core_file(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	trace->method = LT_METHOD_CORE;
+	LT_AUTO(lt_target_deinit) struct lt_target target;
+	lt_target_init(&target, trace);
+	target.proc_fd = -1;
+	LT_APPEND(&target.arena, &target.environment, "HIP_VISIBLE_DEVICES=2");
+	lt_facts_read(&target);
+	assert_contains(
+		VIEW_OF(trace, .format = LT_FORMAT_JSON),
+		"\"system\":{\"variables\":[{\"name\":\"HIP_VISIBLE_DEVICES\",\"value\":\"2\"}]}");
+	assert_contains(VIEW_OF(trace, .format = LT_FORMAT_MARKDOWN),
+			"a core file does not record it");
+}
+
+/* The text stands wherever a job can put text. */
+static struct lt_trace *trace_full_of(const char *text, int copies)
+{
+	struct lt_trace *trace = new_crash(WORDS(text_of("%s|%s:1|%s", text, text, text)));
+	trace->process.host = trace->process.executable = trace->python_version = text;
+	trace->system = LT_NEW(&trace->arena, struct lt_system);
+	trace->system->os = trace->system->cpu = text;
+	for (int32_t i = 0; i < copies; i++) {
+		LT_APPEND(&trace->arena, &trace->process.arguments, text);
+		LT_APPEND(&trace->arena, &trace->system->variables,
+			  (struct lt_setting){ text, text });
+		LT_APPEND(&trace->arena, &trace->system->limits, (struct lt_setting){ text, text });
+		LT_APPEND(&trace->arena, &trace->system->libraries,
+			  (struct lt_library){ text, text, text });
+		lt_trace_note(trace, "%s%d", text, i);
+		struct lt_thread *thread =
+			add_thread(trace, 200 + i, text,
+				   WORDS(text_of("%d%s|%s:1|%s%d", i, text, text, text, i)));
+		thread->note = thread->state = text;
+		thread->wait =
+			(struct lt_wait){ text, LT_LOCK_MUTEX, .symbol = text, .owner = 200 };
+	}
+	return trace;
+}
+
+static void check_is_plain(const char *text)
+{
+	assert_ptr_equal(lt_valid_utf8(test_arena(), text), text);
+	assert_lacks(text, "\033");
+	assert_lacks(text, "\r");
+}
+
+static const char *as_html(const char *ticket)
+{
+	return output_of(RUN(.argv = WORDS("cmark-gfm", "--unsafe", "-e", "autolink",
+					   write_scratch("ticket.md", ticket))));
+}
+
+static void keeps_hostile_text_as_text_in_every_format(void **state)
+{
+	struct lt_trace *trace = trace_full_of(HOSTILE, 2);
+	for (enum lt_format format = LT_FORMAT_TEXT; format <= LT_FORMAT_FOLDED; format++) {
+		for (int all = 0; all < 2; all++) {
+			const char *text =
+				VIEW_OF(trace, .format = format, .all = all, .source = true);
+			check_is_plain(text);
+			if (format == LT_FORMAT_MARKDOWN || format == LT_FORMAT_HTML)
+				assert_lacks(format == LT_FORMAT_HTML ? text : as_html(text),
+					     "<script>x");
+			if (format != LT_FORMAT_JSON)
+				assert_lacks(text, "\xe2\x80\xae");
+		}
+	}
+	const char *page = as_html(VIEW_OF(trace, .format = LT_FORMAT_MARKDOWN));
+	assert_contains(page, "&lt;script&gt;");
+	assert_int_equal(count_matches(page, "</details>"), 4);
+}
+
+static void keeps_a_real_programs_hostile_name_as_text(void **state)
+{
+	struct process *process = crash("null_write", WORDS("THREAD_NAME=\033[2J\n\xff`"));
+	assert_contains(process->err, "\"\\x1b[2J\\x0a\\xff`\": crashed");
+	check_is_plain(only_report(process).text);
+}
+
+static void fits_any_report_in_a_ticket_and_says_what_is_left_out(void **state)
+{
+	for (const char *filler = "x`\033"; *filler; filler++) {
+		const char *text = memset(lt_arena_alloc(test_arena(), 1501, 1), *filler, 1500);
+		const char *ticket = VIEW_OF(trace_full_of(text, 150), .format = LT_FORMAT_MARKDOWN,
+					     .all = true);
+		assert_in_range(strlen(ticket), 50000, 65535);
+		assert_matches(ticket, "^Left out to fit a ticket: [0-9,]+ more lines");
+		assert_matches(ticket, "^fingerprint: [0-9a-f]{16}$");
+		assert_int_equal(count_matches(as_html(ticket), "</details>"), 4);
+	}
+}
+
+static void redacts_names_in_every_part_and_consistently(void **state)
+{
+	struct lt_trace *trace = new_crash(WORDS(
+		"announce|/gpfs/u/ann/src/a.c:1|/scratch/ann_runs/lib.so", "main|/home/bob/m.c:2"));
+	trace->process.host = "node031.lab.example";
+	trace->system = LT_NEW(&trace->arena, struct lt_system);
+	*trace->system = (struct lt_system){ .user = "ann", .home = "/gpfs/u/ann" };
+	LT_APPEND(&trace->arena, &trace->process.arguments, "--master=node031:29500,node0311");
+	LT_APPEND(&trace->arena, &lt_trace_gpu(trace)->libraries,
+		  (struct lt_gpu_library){ "HIP", "6", "/gpfs/u/ann/hip.so" });
+	lt_trace_note(trace, "bob's file on node031.lab.example is gone");
+	lt_report_redact(trace);
+	const char *json = VIEW_OF(trace, .format = LT_FORMAT_JSON);
+	for (const char *const *part =
+		     WORDS("\"~/src/a.c\"", "\"~/hip.so\"", "/scratch/user1_runs/",
+			   "/home/user2/m.c", "\"announce\"", "--master=host1:29500,node0311",
+			   "user2's file on host1 is gone");
+	     *part; part++)
+		assert_contains(json, *part);
+	assert_int_equal(count_matches(json, "ann"), count_matches(json, "announce"));
+}
+
+static void redacts_a_real_report(void **state)
+{
+	const struct report report = only_report(crash(
+		"null_write", WORDS("USER=zelda", "HOME=/u/zelda", "ROCM_PATH=/u/zelda/rocm")));
+	for (const char *const *format = WORDS("json", "markdown", "html"); *format; format++) {
+		const char *text = shown(&report, "--redact", *format);
+		assert_lacks(text, "zelda");
+		assert_contains(text, "host1");
+	}
+}
+
+static const char *source_for(const char *path, int line)
+{
+	return VIEW_OF(new_crash(WORDS(IN_LIBC(memcpy), text_of("f|%s:%d", path, line))),
+		       .source = true);
+}
+
+static void shows_source_lines_or_says_why_not(void **state)
+{
+	const char *path = write_scratch("a.c", "\xef\xbb\xbfone\r\n\ttwo\033\r\n\r\n4\n5\n6\n");
+	assert_contains(
+		source_for(path, 2),
+		"        1 | one\n  >     2 |     two\\x1b\n        3 |\n        4 | 4\n        5 | 5\n\n");
+	assert_contains(source_for(path, 7), "has no line 7");
+	assert_contains(source_for(scratch("gone.c"), 1), "no source: cannot open");
+	mkfifo(scratch("fifo.c"), 0600);
+	assert_contains(source_for(scratch("fifo.c"), 1), "is not a source file");
+}
+
+static const char *fingerprint_of(const char *const *lines)
+{
+	return prepared(new_crash(lines), NULL)->fingerprint;
+}
+
+static void fingerprints_ignore_builds_and_tell_bugs_apart(void **state)
+{
+	const char *first = fingerprint_of(
+		WORDS(IN_LIBC(__memcpy_avx), "+poke|/w/a.c:1", "relax|/w/a.c:2", "main|/w/a.c:3"));
+	assert_string_equal(
+		first,
+		fingerprint_of(WORDS(IN_LIBC(__memcpy_sse2), "poke|/x/a.c:11|/x/new",
+				     "relax|/x/a.c:12|/x/new", "main|/x/a.c:13|/x/new", "_start")));
+	assert_string_not_equal(
+		first, fingerprint_of(WORDS("peek|/w/a.c:1", "relax|/w/a.c:2", "main|/w/a.c:3")));
+	assert_string_not_equal(
+		first, fingerprint_of(WORDS("poke|/w/a.c:1", "smooth|/w/a.c:2", "main|/w/a.c:3")));
+}
+
+static void fingerprints_hold_across_runs_and_differ_between_crashes(void **state)
+{
+	const char *first = only_report(crash("thread_overflow", NULL)).trace->fingerprint;
+	assert_string_equal(
+		first,
+		only_report(crash("thread_overflow", WORDS("PADDING=16"))).trace->fingerprint);
+	assert_string_not_equal(first, only_report(crash("null_read", NULL)).trace->fingerprint);
+}
+
+static const char *deadlock_fingerprint(int32_t first, int32_t second, int bystanders)
+{
+	struct lt_trace *trace = new_dump();
+	for (int32_t tid = 1; tid <= 2; tid++)
+		add_thread(trace, tid, "t", WORDS(text_of("f%d", tid == 1 ? first : second)))
+			->wait = (struct lt_wait){ .lock = LT_LOCK_MUTEX, .owner = 3 - tid };
+	for (int32_t i = 0; i < bystanders; i++)
+		add_thread(trace, 10 + i, "t", WORDS(text_of("busy%d", i)));
+	return prepared(trace, NULL)->fingerprint;
+}
+
+static void a_deadlocks_fingerprint_is_of_its_cycle_alone(void **state)
+{
+	assert_string_equal(deadlock_fingerprint(1, 2, 0), deadlock_fingerprint(2, 1, 3));
+	assert_string_not_equal(deadlock_fingerprint(1, 2, 0), deadlock_fingerprint(1, 3, 0));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(writes_a_whole_ticket_for_a_real_crash),
+		TEST(stores_no_secret),
+		TEST(says_nothing_of_this_machine_for_a_core_file),
+		TEST(keeps_hostile_text_as_text_in_every_format),
+		TEST(keeps_a_real_programs_hostile_name_as_text),
+		TEST(fits_any_report_in_a_ticket_and_says_what_is_left_out),
+		TEST(redacts_names_in_every_part_and_consistently),
+		TEST(redacts_a_real_report),
+		TEST(shows_source_lines_or_says_why_not),
+		TEST(fingerprints_ignore_builds_and_tell_bugs_apart),
+		TEST(fingerprints_hold_across_runs_and_differ_between_crashes),
+		TEST(a_deadlocks_fingerprint_is_of_its_cycle_alone),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
