@@ -7,7 +7,6 @@
 #include "capture/facts/facts.h"
 #include "capture/facts/identity.h"
 #include "capture/gpu/gpu.h"
-#include "capture/gpu/recorder.h"
 #include "capture/native/walk.h"
 #include "trace/json.h"
 
@@ -68,4 +67,5 @@ void lt_readers_run(struct lt_target *target, struct lt_python *python)
 		add_thread(target, thread, &scratch);
 	lt_identity_read(target);
 	lt_facts_read(target);
+	lt_gpu_read_host(target);
 }

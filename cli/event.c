@@ -150,7 +150,7 @@ static void finish_report(struct reporter *reporter)
 		const struct lt_gpu_options gpu = { getenv("LANETRACE_DBGAPI"),
 						    getenv(LT_JOB_LIBRARY_PATH),
 						    deadline_at(reporter, 50) };
-		(void)gpu;
+		lt_gpu_read_waves(reporter->target, &gpu);
 	}
 	lt_output_init_leniently(&reporter->output, trace);
 	reporter->output.symbolize.deadline_ns = deadline_at(reporter, 70);

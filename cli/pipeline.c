@@ -25,7 +25,7 @@ struct lt_error *lt_dump_process(pid_t pid, const struct lt_output *output, stru
 		.library_path = lt_target_getenv(target, "LD_LIBRARY_PATH"),
 		.deadline_ns = deadline ? deadline : lt_deadline_in_ms(GPU_DEADLINE_MS),
 	};
-	(void)gpu;
+	lt_gpu_read_waves(target, &gpu);
 	lt_symbolize(trace, &output->symbolize);
 	*ret = trace;
 	trace = NULL;

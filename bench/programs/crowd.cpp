@@ -1,4 +1,4 @@
-// build: -fno-optimize-sibling-calls -ftemplate-depth=2000 -ldl
+// build: -fno-optimize-sibling-calls -ldl
 // crowd THREADS DEPTH [LIBRARY...]: parks threads in three distinct stacks of templates and inlined
 // calls, and one more in each library. Answers each line of input with its longest pause.
 #include <cstdio>
@@ -36,9 +36,11 @@ template <int Kind, int Level> struct Stage {
 
 int main(int argc, char **argv)
 {
-	const std::function<void(int)> kinds[] = { solver::Stage<0, 0>::run,
-						   solver::Stage<1, 0>::run,
-						   solver::Stage<2, 0>::run };
+	const std::function<void(int)> kinds[] = {
+		[](int depth) { solver::Stage<0, 0>::run(depth); },
+		[](int depth) { solver::Stage<1, 0>::run(depth); },
+		[](int depth) { solver::Stage<2, 0>::run(depth); },
+	};
 	const int workers = atoi(argv[1]) - 2, depth = atoi(argv[2]);
 	sem_init(&parked, 0, 0);
 	sem_init(&never, 0, 0);
