@@ -76,6 +76,17 @@ static bool only_looks_alike(const struct folder *folder, size_t start, const st
 	       !row->frame->offset;
 }
 
+/* The innermost call is often at another line than all the rest, and must not stand for them. */
+static bool starts_elsewhere(const struct folder *folder, size_t start, const struct cycle *cycle)
+{
+	if (cycle->copies <= MIN_COPIES)
+		return false;
+	const struct lt_frame *second = row_at(folder, start + cycle->period)->frame;
+	return row_at(folder, start)->frame != second &&
+	       row_at(folder, start + 2 * cycle->period)->frame == second &&
+	       row_at(folder, cycle->end - cycle->period)->frame == second;
+}
+
 static bool is_repeating_gap(const struct folder *folder, size_t position)
 {
 	const struct lt_frame *frame = row_at(folder, position)->frame;
@@ -250,6 +261,8 @@ size_t lt_fold_recursion(const struct lt_unfolded *stack, bool faulting, uint32_
 	/* The leaf stays apart: its line is where the thread is, not where it calls itself. */
 	for (size_t start = 1; start < folder.count;) {
 		struct cycle cycle = longest_cycle(&folder, start);
+		if (starts_elsewhere(&folder, start, &cycle))
+			cycle = longest_cycle(&folder, ++start);
 		if (only_looks_alike(&folder, start, &cycle))
 			cycle = (struct cycle){ .end = start };
 		if (cycle.period)

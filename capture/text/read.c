@@ -83,8 +83,7 @@ static void read_anchor(struct lt_reader *reader, struct lt_anchor *anchor)
 		break;
 	case LT_ANCHOR_HEADER:
 	case LT_ANCHOR_ROW:
-		stream->thread = lt_reader_thread(reader, &anchor->thread);
-		stream->stopped = false;
+		lt_reader_header(reader, &anchor->thread);
 		break;
 	case LT_ANCHOR_SWITCH:
 		if (*anchor->thread.number)
@@ -250,6 +249,28 @@ static struct lt_error *no_frames(const struct lt_reader *reader)
 			    "bt\", with lines like \"#0  main () at main.c:3\"");
 }
 
+/* Those without frames, and all but the last of several runs of gdb on one process. */
+static void drop_spare_processes(struct lt_import *import)
+{
+	LT_AUTO(lt_map_deinit) struct lt_map latest = { 0 };
+	LT_EACH(each, &import->processes) {
+		struct lt_text_process *process = *each;
+		if (!process->has_frames || !process->origin.pid)
+			continue;
+		void **slot = lt_map_slot(&latest, &process->origin, sizeof(process->origin));
+		struct lt_text_process *earlier = *slot;
+		if (earlier)
+			earlier->has_frames = false;
+		process->repeated |= earlier != NULL;
+		*slot = process;
+	}
+	size_t count = 0;
+	LT_EACH(process, &import->processes)
+		if ((*process)->has_frames)
+			import->processes.items[count++] = *process;
+	import->processes.count = count;
+}
+
 static void reader_deinit(struct lt_reader *reader)
 {
 	LT_EACH(stream, &reader->streams)
@@ -274,12 +295,8 @@ struct lt_error *lt_import_read(char *text, size_t size, struct lt_import **ret)
 	lt_clean_terminal_text(text, size);
 	LT_TRY(read_lines(&reader, text));
 
-	size_t count = 0;
-	LT_EACH(process, &import->processes)
-		if ((*process)->has_frames)
-			import->processes.items[count++] = *process;
-	import->processes.count = count;
-	if (!count)
+	drop_spare_processes(import);
+	if (!import->processes.count)
 		return no_frames(&reader);
 	*ret = import;
 	import = NULL;

@@ -17,6 +17,7 @@ static void leave_process(struct lt_stream *stream)
 {
 	stream->process = NULL;
 	stream->thread = stream->selected = NULL;
+	stream->last_header = stream->second_list = 0;
 }
 
 static struct lt_text_process *current_process(struct lt_reader *reader)
@@ -64,6 +65,19 @@ static struct lt_text_thread *find_thread(struct lt_reader *reader, const char *
 	return thread;
 }
 
+/* The threads that came before the one that gave the new process away move over to it. */
+static void split_process(struct lt_reader *reader)
+{
+	struct lt_text_process *old = current_process(reader);
+	const size_t first = reader->stream->second_list ?: old->threads.count;
+	leave_process(reader->stream);
+	for (size_t i = first; i < old->threads.count; i++) {
+		const struct lt_text_thread *thread = old->threads.items[i];
+		*find_thread(reader, thread->facts.number, 0, 0) = *thread;
+	}
+	old->threads.count = first;
+}
+
 static void learn(struct lt_thread_facts *known, const struct lt_thread_facts *news)
 {
 	const struct lt_thread_facts old = *known;
@@ -94,7 +108,7 @@ struct lt_text_thread *lt_reader_thread(struct lt_reader *reader,
 						: stream->selected;
 	/* gdb never gives a number twice, so this is another process's text without a banner. */
 	if (facts->lwp && thread->facts.lwp && facts->lwp != thread->facts.lwp) {
-		leave_process(stream);
+		split_process(reader);
 		thread = find_thread(reader, facts->number, 0, 0);
 	}
 	if (facts->lane_alone) {
@@ -108,6 +122,18 @@ struct lt_text_thread *lt_reader_thread(struct lt_reader *reader,
 	}
 	learn(&thread->facts, facts);
 	return thread;
+}
+
+void lt_reader_header(struct lt_reader *reader, const struct lt_thread_facts *facts)
+{
+	struct lt_stream *stream = reader->stream;
+	const unsigned long number = strtoul(facts->number, NULL, 10);
+	if (number > stream->last_header || stream->last_header == 1)
+		stream->second_list =
+			stream->last_header == 1 ? current_process(reader)->threads.count : 0;
+	stream->thread = lt_reader_thread(reader, facts);
+	stream->last_header = number;
+	stream->stopped = false;
 }
 
 static bool same_leaf(const struct lt_backtrace *a, const struct lt_backtrace *b)

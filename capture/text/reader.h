@@ -18,6 +18,9 @@ struct lt_stream {
 	int32_t switched_lwp;		 /* from a switch that comes before its stop */
 	bool stopped;			 /* a signal's message came, and its frame has not yet */
 	struct lt_backtrace backtrace;
+	/* Headers count down to thread 1. A second such list may be another process's. */
+	unsigned long last_header;
+	size_t second_list; /* where its threads start among the process's; 0 if there is none */
 
 	/* A frame that may go on in the next line. */
 	LT_VECTOR(char) pending;
@@ -47,6 +50,8 @@ void lt_reader_start_process(struct lt_reader *reader);
 /** The current process's thread of which these are facts; added if it is new. */
 struct lt_text_thread *lt_reader_thread(struct lt_reader *reader,
 					const struct lt_thread_facts *facts);
+/** The next frames are this thread's. */
+void lt_reader_header(struct lt_reader *reader, const struct lt_thread_facts *facts);
 /** Selects the thread that stopped, and notes a crash. */
 void lt_reader_stop(struct lt_reader *reader, struct lt_anchor *anchor);
 /** A number that does not follow the last one starts another backtrace. */

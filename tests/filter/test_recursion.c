@@ -51,6 +51,7 @@ static void folds_one_or_several_functions(void **state)
 static void folds_by_function_and_not_by_call_site(void **state)
 {
 	assert_rows("", "x 4x[f] m", "x", "f|f.c:1", "f|f.c:2", "f|f.c:2", "f|f.c:1", "m");
+	assert_rows("", "x f 3x[f] m", "x", "f|f.c:1", "f|f.c:2", "f|f.c:2", "f|f.c:2", "m");
 	assert_rows("", "x run run run", "x", "run|a.py:1|python", "run|b.py:1|python",
 		    "run|c.py:1|python");
 }

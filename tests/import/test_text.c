@@ -97,6 +97,14 @@ static void tells_processes_by_their_banners(void **state)
 	assert_string_equal(threads_of(trace), "6 -: g\n");
 }
 
+static void tells_processes_by_their_thread_ids(void **state)
+{
+	const char *text =
+		shell("printf 'Thread %%d (LWP %%d):\\n#0  f ()\\n' 2 11 1 10 3 22 2 21 1 20");
+	assert_string_equal(threads_of(import_process(text, 0, 2)), "10 -: f\n11 -: f\n");
+	assert_string_equal(threads_of(import_process(text, 1, 2)), "20 -: f\n21 -: f\n22 -: f\n");
+}
+
 static void assert_threads(const char *text, const char *expected)
 {
 	assert_string_equal(threads_of(import_text(text)), expected);
@@ -114,6 +122,9 @@ static void counts_each_thread_once(void **state)
 		import_text("Thread 1 (LWP 8):\n#0  f ()\n#1  0x1 in m ()\n"
 			    "Thread 1 (LWP 8):\n#0  g ()\n#1  0x1 in m ()\n");
 	assert_string_equal(threads_of(twice), "8 -: g m\n");
+	assert_threads("Thread 1 (LWP 8):\n#0  f ()\n[Inferior 1 (process 8) detached]\n"
+		       "Thread 1 (LWP 8):\n#0  g ()\n[Inferior 1 (process 8) detached]\n",
+		       "8 -: g\n");
 	assert_contains(twice->notes.items[0], "this is the last");
 }
 
@@ -223,6 +234,7 @@ int main(void)
 		TEST(reads_it_however_it_was_pasted),
 		TEST(tells_ranks_by_their_prefixes),
 		TEST(tells_processes_by_their_banners),
+		TEST(tells_processes_by_their_thread_ids),
 		TEST(counts_each_thread_once),
 		TEST(knows_which_thread_crashed),
 		TEST(says_what_is_missing),
