@@ -1,5 +1,4 @@
 /* Waves into runs and out again, and which work-item each lane holds. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "trace/gpu.h"
@@ -164,21 +163,22 @@ struct lt_wave_totals lt_wave_group_totals(const struct lt_dispatch *dispatch,
 	return totals;
 }
 
-LT_PRINTF(2) static void append(struct lt_gpu_text *text, const char *format, ...)
+/* Without printf, which would be most of the time that a list of a million lanes takes. */
+static void append(struct lt_gpu_text *text, const char *more)
 {
 	const size_t length = strlen(text->text);
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text->text + length, sizeof(text->text) - length, format, arguments);
-	va_end(arguments);
+	const size_t count = strnlen(more, sizeof(text->text) - length - 1);
+	*(char *)mempcpy(text->text + length, more, count) = 0;
 }
 
 static void append_number(struct lt_gpu_text *text, const char *before, bool known, uint32_t number)
 {
-	if (known)
-		append(text, "%s%" PRIu32, before, number);
-	else
-		append(text, "%s?", before);
+	char digits[sizeof("4294967295")] = "", *first = digits + sizeof(digits) - 1;
+	do
+		*--first = (char)('0' + number % 10);
+	while (number /= 10);
+	append(text, before);
+	append(text, known ? first : "?");
 }
 
 static void append_coordinates(struct lt_gpu_text *text, const char *open, bool known,
@@ -186,7 +186,7 @@ static void append_coordinates(struct lt_gpu_text *text, const char *open, bool 
 {
 	for (size_t axis = 0; axis < 3; axis++)
 		append_number(text, axis ? "," : open, known, coordinates[axis]);
-	append(text, "%s", close);
+	append(text, close);
 }
 
 static struct lt_gpu_text start_id(const char *kind, const struct lt_wave_walk *walk)
@@ -195,7 +195,7 @@ static struct lt_gpu_text start_id(const char *kind, const struct lt_wave_walk *
 	const uint32_t ids[] = { dispatch->agent, dispatch->queue, dispatch->id, walk->wave.id };
 	struct lt_gpu_text text = { "" };
 	if (walk->wave.label)
-		append(&text, "%s", walk->wave.label);
+		append(&text, walk->wave.label);
 	for (size_t i = 0; !walk->wave.label && i < LT_COUNT(ids); i++)
 		append_number(&text, i ? ":" : kind, ids[i], ids[i]);
 	return text;

@@ -88,7 +88,7 @@ void lt_print_buffers(struct lt_printer *printer, const struct lt_gpu_fault *fau
 {
 	const size_t limit = unless_all(printer, MAX_BUFFERS, SIZE_MAX);
 	for (size_t i = 0; i < LT_MIN(fault->placements.count, limit); i++) {
-		__auto_type buffer = &fault->placements.items[i].buffer;
+		const struct lt_buffer *buffer = &fault->placements.items[i].buffer;
 		lt_print_newline(printer);
 		lt_print_line(printer, LT_STYLE_HEADING, "%s 0x%" PRIx64 "-0x%" PRIx64 " (%s)",
 			      i ? "another buffer nearby," : "buffer", buffer->address,
@@ -113,7 +113,7 @@ void lt_print_recent_launches(struct lt_printer *printer, const struct lt_record
 		      lt_count_text(arena, recorder->launch_count));
 	for (size_t i = 0; i < count; i++) {
 		const struct lt_launch *launch = &recorder->launches.items[i];
-		const char *name = lt_kernel_name(NULL, launch->symbol) ?: launch->call.name ?: "?";
+		const char *name = lt_kernel_name(launch->kernel, launch->symbol) ?: launch->call.name ?: "?";
 		const char *sizes = lt_sizes_text(arena, launch->grid, launch->group);
 		const bool whole = printer->view->all || (with_stack && !i);
 		lt_print_line(printer, LT_STYLE_PLAIN, "  %s%s%s%s: %s%s",

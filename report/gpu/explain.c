@@ -36,7 +36,7 @@ static void explain_address(struct lt_verdict *verdict, const struct lt_gpu_faul
 		return;
 	}
 	const struct lt_placement *placement = fault->placements.items;
-	__auto_type buffer = &placement->buffer;
+	const struct lt_buffer *buffer = &placement->buffer;
 	lt_verdict_add(verdict, "%s is %s a %sbuffer of %s from %s%s", address,
 		       relation_text(arena, placement), buffer->freed ? "freed " : "",
 		       lt_size_text(arena, buffer->bytes), buffer->allocated.name ?: "HIP",

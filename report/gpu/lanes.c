@@ -14,7 +14,7 @@ enum {
 
 struct listed_wave {
 	struct lt_wave_walk walk;
-	const char *frame; /* "smooth at stencil.hip:44" */
+	const char *frame; /* ready to write: "smooth at stencil.hip:44", or JSON members */
 	bool frame_matches;
 	size_t order;
 };
@@ -62,44 +62,70 @@ static uint64_t lanes_named(const struct lt_lane_query *query, uint32_t wave)
 	return mask;
 }
 
-static json_t *coordinates_json(bool known, const uint32_t values[static 3])
+/* Takes the value. */
+static const char *json_text(struct lt_arena *arena, json_t *json)
 {
-	return known ? json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1],
-				 (json_int_t)values[2])
-		     : NULL;
+	LT_AUTO_FREE char *text = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+	json_decref(json);
+	if (!text)
+		lt_out_of_memory();
+	return lt_arena_string(arena, text);
+}
+
+/* The members that a group's lanes share, with the brace that ends the object. */
+static const char *frame_json(struct lt_arena *arena, const struct lt_wave_group *group)
+{
+	const struct lt_row *row = innermost_row(group);
+	const struct lt_location place =
+		row && row->location ? *row->location : (struct lt_location){ 0 };
+	const struct lt_module *module = row ? row->frame->module : NULL;
+	const uint64_t pc = row ? row->frame->offset + (module ? module->load_bias : 0) : 0;
+	const char *object = json_text(
+		arena, json_pack("{s:s*, s:s*, s:s*, s:o*, s:s*}", "pc",
+				 pc ? lt_arena_format(arena, "0x%" PRIx64, pc) : NULL, "function",
+				 place.function ? lt_valid_utf8(arena, place.function) : NULL,
+				 "file", place.file ? lt_valid_utf8(arena, place.file) : NULL,
+				 "line", place.line ? json_integer(place.line) : NULL, "stop",
+				 lt_stop_name(group->stop)));
+	return lt_arena_format(arena, "%s%s", object[1] == '}' ? "" : ",", object + 1);
+}
+
+static const char *escaped(struct lt_arena *arena, const char *text)
+{
+	LT_AUTO(lt_stream_deinit) struct lt_stream stream;
+	lt_print_text(lt_stream_open(&stream), text);
+	return lt_arena_string(arena, lt_stream_text(&stream));
+}
+
+static void write_coordinates(FILE *out, const char *key, const uint32_t values[static 3])
+{
+	fprintf(out, ",\"%s\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]", key, values[0], values[1],
+		values[2]);
 }
 
 static void write_json(struct lister *lister, const struct listed_wave *listed, uint32_t lane,
 		       enum lt_lane_state state, const char *target_id)
 {
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
+	FILE *out = lister->out;
 	const struct lt_wave *wave = &listed->walk.wave;
-	const struct lt_row *row = innermost_row(listed->walk.group);
-	const struct lt_location *location = row ? row->location : NULL;
-	const struct lt_module *module = row ? row->frame->module : NULL;
-	char pc[sizeof("0x") + 16];
-	snprintf(pc, sizeof(pc), "0x%" PRIx64,
-		 (row ? row->frame->offset : 0) + (module ? module->load_bias : 0));
+	fputs(lister->listed ? ",\n{" : "\n{", out);
+	if (wave->id)
+		fprintf(out, "\"wave\":%" PRIu32 ",", wave->id);
+	fprintf(out, "\"lane\":%" PRIu32 ",\"state\":\"%s\",\"target_id\":", lane,
+		lt_lane_state_name(state));
+	if (wave->label)
+		fputs(json_text(&arena, json_string(lt_valid_utf8(&arena, target_id))), out);
+	else
+		fprintf(out, "\"%s\"", target_id);
 	uint32_t item[3];
-	const bool has_item = lt_lane_work_item(&listed->walk, lane, item);
-	json_t *json = json_pack(
-		"{s:o*, s:i, s:s, s:s, s:o*, s:o*, s:s*, s:s*, s:s*, s:o*, s:s*, s:o*}", "wave",
-		wave->id ? json_integer(wave->id) : NULL, "lane", (int)lane, "state",
-		lt_lane_state_name(state), "target_id", lt_valid_utf8(&arena, target_id),
-		"workgroup",
-		coordinates_json(wave->position.has_workgroup, wave->position.workgroup),
-		"work_item", coordinates_json(has_item, item), "pc",
-		row && row->frame->offset ? pc : NULL, "function",
-		location && location->function ? lt_valid_utf8(&arena, location->function) : NULL,
-		"file", location && location->file ? lt_valid_utf8(&arena, location->file) : NULL,
-		"line", location && location->line ? json_integer(location->line) : NULL, "stop",
-		lt_stop_name(listed->walk.group->stop), "candidate",
-		wave->candidates >> lane & 1 ? json_true() : NULL);
-	LT_AUTO_FREE char *text = json_dumps(json, JSON_COMPACT);
-	if (!text)
-		lt_out_of_memory();
-	fprintf(lister->out, "%s\n%s", lister->listed ? "," : "", text);
-	json_decref(json);
+	if (wave->position.has_workgroup)
+		write_coordinates(out, "workgroup", wave->position.workgroup);
+	if (lt_lane_work_item(&listed->walk, lane, item))
+		write_coordinates(out, "work_item", item);
+	if (wave->candidates >> lane & 1)
+		fputs(",\"candidate\":true", out);
+	fputs(listed->frame, out);
 }
 
 static void write_text(struct lister *lister, const struct listed_wave *listed, uint32_t lane,
@@ -114,12 +140,11 @@ static void write_text(struct lister *lister, const struct listed_wave *listed, 
 		snprintf(id, sizeof(id), "%" PRIu32 ".%" PRIu32, wave->id, lane);
 	else
 		snprintf(id, sizeof(id), "?.%" PRIu32, lane);
-	fprintf(lister->out, "%c %-*s %c     ", wave->candidates >> lane & 1 ? '!' : ' ',
-		ID_COLUMNS, id, "AIUR?"[state]);
-	lt_print_text(lister->out, target_id);
-	fprintf(lister->out, "%*s ", LT_MAX(TARGET_ID_COLUMNS - (int)strlen(target_id), 0), "");
-	lt_print_text(lister->out, state == LT_LANE_UNUSED ? "(unused)" : listed->frame);
-	fputc('\n', lister->out);
+	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
+	fprintf(lister->out, "%c %-*s %c     %-*s %s\n", wave->candidates >> lane & 1 ? '!' : ' ',
+		ID_COLUMNS, id, "AIUR?"[state], TARGET_ID_COLUMNS,
+		wave -> label ? escaped(&arena, target_id) : target_id,
+		state == LT_LANE_UNUSED ? "(unused)" : listed->frame);
 }
 
 static void write_wave(struct lister *lister, const struct listed_wave *listed)
@@ -152,6 +177,7 @@ void lt_write_lanes(FILE *out, const struct lt_gpu *gpu, const struct lt_lane_qu
 		LT_EACH(group, &dispatch->groups) {
 			const char *frame = frame_text(&arena, group);
 			const bool frame_matches = matches(query->pattern, frame);
+			frame = query->json ? frame_json(&arena, group) : escaped(&arena, frame);
 			LT_EACH_WAVE(walk, dispatch, group)
 				if (lanes_named(query, walk.wave.id))
 					LT_APPEND(NULL, &waves,
