@@ -71,11 +71,13 @@ static struct lt_error *store(struct reporter *reporter, const struct lt_view *v
 {
 	struct lt_error *error =
 		lt_store_report(reporter->trace, reporter->directory, view, path_ret);
-	if (error && strcmp(reporter->directory, P_tmpdir)) {
-		lt_trace_note(reporter->trace, "stored in %s instead: %s", P_tmpdir,
+	const char *named = getenv("TMPDIR"),
+		   *temporary = named && *named == '/' ? named : P_tmpdir;
+	if (error && strcmp(reporter->directory, temporary)) {
+		lt_trace_note(reporter->trace, "stored in %s instead: %s", temporary,
 			      error->message);
 		lt_error_destroy(error);
-		reporter->directory = P_tmpdir;
+		reporter->directory = temporary;
 		error = lt_store_report(reporter->trace, reporter->directory, view, path_ret);
 	}
 	if (!error)

@@ -9,6 +9,11 @@
 #include <libunwind.h>
 #include <string.h>
 
+#include "capture/native/fde_table.h"
+
+/* libunwind reads a table of ours as if the target had it here, where no process has memory. */
+#define OWN_TABLE_ADDRESS (UINT64_C(1) << 63)
+
 /* Bound a rule's expressions and a function's table, either of which could be made to loop. */
 enum {
 	READS_PER_STEP = 4096,
@@ -24,39 +29,73 @@ struct lt_cfi {
 	struct lt_target *target;
 	unw_addr_space_t space;
 	struct lt_map sites;
+	struct lt_map own_tables; /* by the image's start */
 	struct lt_arena arena;
 
 	/* The state of the call to libunwind that is under way. */
 	const struct lt_registers *registers;
+	const lt_fde_table *own_table;
 	uint32_t reads_left;
 	uint64_t latest_address, latest_word; /* libunwind reads a word for each byte */
 };
 
-static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *ret,
-			  int need_unwind_info, void *argument)
+static bool find_linked_table(const struct lt_cfi *cfi, const struct lt_image *image,
+			      unw_dyn_remote_table_info_t *ret)
 {
-	const struct lt_cfi *cfi = argument;
-	const struct lt_image *image = lt_target_image(cfi->target, pc);
 	struct {
 		uint8_t version, pointer_encoding, count_encoding, table_encoding;
 		int32_t eh_frame;
 		uint32_t count;
 	} header;
-	if (!image || !image->eh_frame_header ||
+	if (!image->eh_frame_header ||
 	    !lt_read(cfi->target->memory, image->eh_frame_header, &header, sizeof(header)) ||
 	    header.version != 1 || (header.pointer_encoding & 7) != DW_EH_PE_udata4 ||
 	    header.count_encoding != DW_EH_PE_udata4 ||
 	    header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		return false;
+	/* The length is in words, and an entry is one. */
+	*ret = (unw_dyn_remote_table_info_t){ .segbase = image->eh_frame_header,
+					      .table_data = image->eh_frame_header + sizeof(header),
+					      .table_len = header.count };
+	return true;
+}
+
+static bool find_own_table(struct lt_cfi *cfi, struct lt_image *image,
+			   unw_dyn_remote_table_info_t *ret)
+{
+	void **slot = lt_map_slot(&cfi->own_tables, &image->start, sizeof(image->start));
+	if (!*slot) {
+		const lt_fde_table table = lt_fde_table_make(cfi->target, image);
+		*slot = lt_arena_copy(&cfi->arena, &table, sizeof(table));
+	}
+	cfi->own_table = *slot;
+	cfi->latest_address = 0;
+	*ret = (unw_dyn_remote_table_info_t){ .segbase = image->start,
+					      .table_data = OWN_TABLE_ADDRESS,
+					      .table_len = cfi->own_table->count };
+	return ret->table_len != 0;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *ret,
+			  int need_unwind_info, void *argument)
+{
+	struct lt_cfi *cfi = argument;
+	struct lt_image *image = lt_target_image(cfi->target, pc);
+	unw_dyn_info_t table = { .end_ip = UINT64_MAX, .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+	if (!image || (!find_linked_table(cfi, image, &table.u.rti) &&
+		       !find_own_table(cfi, image, &table.u.rti)))
 		return -UNW_ENOINFO;
-	unw_dyn_info_t table = {
-		.start_ip = image->start,
-		.end_ip = UINT64_MAX,
-		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-		.u.rti = { .segbase = image->eh_frame_header,
-			   .table_data = image->eh_frame_header + sizeof(header),
-			   .table_len = header.count /* in words, and an entry is one */ },
-	};
 	return search_unwind_table(space, pc, &table, ret, need_unwind_info, argument);
+}
+
+static bool read_word(const struct lt_cfi *cfi, uint64_t address, unw_word_t *ret)
+{
+	if (address < OWN_TABLE_ADDRESS || !cfi->own_table)
+		return lt_read(cfi->target->memory, address, ret, sizeof(*ret));
+	struct lt_cursor table = lt_cursor_over(
+		cfi->own_table->items, cfi->own_table->count * sizeof(struct lt_fde_entry));
+	lt_cursor_take(&table, address - OWN_TABLE_ADDRESS);
+	return lt_cursor_copy(&table, ret, sizeof(*ret));
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -68,7 +107,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 		return -UNW_EINVAL;
 	cfi->reads_left--;
 	if (address != cfi->latest_address) {
-		if (!lt_read(cfi->target->memory, address, value, sizeof(*value)))
+		if (!read_word(cfi, address, value))
 			return -UNW_EINVAL;
 		cfi->latest_address = address;
 		cfi->latest_word = *value;
@@ -119,6 +158,7 @@ void lt_cfi_destroy(struct lt_cfi *cfi)
 {
 	unw_destroy_addr_space(cfi->space);
 	lt_map_deinit(&cfi->sites);
+	lt_map_deinit(&cfi->own_tables);
 	lt_arena_deinit(&cfi->arena);
 	free(cfi);
 }

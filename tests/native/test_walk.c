@@ -42,10 +42,21 @@ static void walks_to_the_start_without_frame_pointers(void **state)
 	assert_string_equal(thread->syscall, "read");
 }
 
+static void walks_a_static_program(void **state)
+{
+	struct process *job =
+		START(.argv = WORDS(built("tests/native/programs/static"), "in_handler"));
+	wait_for_output(job, "ready");
+	const struct lt_stack *stack = dump_of(job).trace->threads.items[0].stack;
+	assert_matches(names_of(stack), "park < on_signal < .* < in_handler < main < .* < _start$");
+	assert_int_equal(count_guessed(stack), 0);
+}
+
 static void crosses_from_a_signal_stack(void **state)
 {
 	const struct lt_stack *stack = stack_in("in_handler");
-	assert_matches(names_of(stack), "park < on_signal < .* < interrupted < in_handler < main < ");
+	assert_matches(names_of(stack),
+		       "park < on_signal < .* < interrupted < in_handler < main < ");
 	assert_true(stack->frames.items[3]->signal);
 	assert_false(stack->frames.items[4]->returns);
 }
@@ -85,8 +96,9 @@ static void follows_a_frame_pointer_and_says_so(void **state)
 static void scans_past_leftover_return_addresses(void **state)
 {
 	const struct lt_stack *stack = stack_in("no_unwind_information");
-	assert_matches(names_of(stack), "^read < park < without_frame_pointer < needs_frame_pointer < "
-					"no_unwind_information < main < .* < _start$");
+	assert_matches(names_of(stack),
+		       "^read < park < without_frame_pointer < needs_frame_pointer < "
+		       "no_unwind_information < main < .* < _start$");
 	assert_true(stack->frames.items[3]->guessed);
 }
 
@@ -99,9 +111,11 @@ static void a_cycle_ends_the_walk(void **state)
 
 static void bad_unwind_information_is_named_and_passed(void **state)
 {
-	for (const char *const *mode = WORDS("endless_expression", "unreadable_frame"); *mode; mode++) {
+	for (const char *const *mode = WORDS("endless_expression", "unreadable_frame"); *mode;
+	     mode++) {
 		const struct lt_thread *thread = dump_of(parked(*mode, "0")).trace->threads.items;
-		assert_contains(names_of(thread->stack), text_of("park < %s < ... < main < ", *mode));
+		assert_contains(names_of(thread->stack),
+				text_of("park < %s < ... < main < ", *mode));
 		assert_contains(thread->note, "cannot be followed");
 	}
 }
@@ -147,7 +161,8 @@ static void reads_a_process_whose_main_thread_has_exited(void **state)
 	wait_for_output(job, "ready");
 	shell("until grep -q '^State:.Z' /proc/%d/status; do sleep 0.01; done", job->pid);
 	const struct lt_trace *trace = dump_of(job).trace;
-	assert_contains(names_of(thread_named(trace, "worker")->stack), "descend < descend < deep_thread");
+	assert_contains(names_of(thread_named(trace, "worker")->stack),
+			"descend < descend < deep_thread");
 	assert_string_equal(lt_trace_thread(trace, job->pid)->state, "exited");
 }
 
@@ -155,6 +170,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(walks_to_the_start_without_frame_pointers),
+		TEST(walks_a_static_program),
 		TEST(crosses_from_a_signal_stack),
 		TEST(leaves_the_vdso),
 		TEST(finds_the_caller_of_null),
