@@ -15,7 +15,7 @@
 
 enum {
 	LT_RECORDER_VERSION = 1,
-	LT_SITE_FRAMES = 64,
+	LT_SITE_FRAMES = 48,
 	LT_SITE_PYTHON_FRAMES = 8,
 	LT_SITE_SLOTS = 4096,
 	LT_LAUNCH_SLOTS = 16384, /* as many as one of HIP's queues holds */
@@ -170,7 +170,7 @@ struct lt_flight_recorder {
 	struct lt_recorded_kernel kernels[LT_KERNEL_SLOTS]; /* in order of registration */
 };
 
-_Static_assert(sizeof(struct lt_site) == 720, "protocol layout");
+_Static_assert(sizeof(struct lt_site) == 592, "protocol layout");
 _Static_assert(sizeof(struct lt_recorded_launch) == 80, "protocol layout");
 _Static_assert(sizeof(struct lt_freed_buffer) == 64, "protocol layout");
 _Static_assert(sizeof(struct lt_recorded_error) == 48, "protocol layout");

@@ -44,10 +44,15 @@ static __thread struct {
 	int last_error; /* what a wrapped call has returned, and HIP's last error may still hold */
 } thread;
 
-static int invoke(void *real, const uint64_t *word)
+static int invoke(void *real, const struct lt_invocation *invocation)
 {
+	typedef int short_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 	typedef int function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
 			     uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+	const uint64_t *word = invocation->words;
+	if (invocation->word_count <= FIRST_STACK_WORD)
+		return ((short_function *)real)(word[0], word[1], word[2], word[3], word[4],
+						word[5]);
 	return ((function *)real)(word[0], word[1], word[2], word[3], word[4], word[5], word[6],
 				  word[7], word[8], word[9], word[10], word[11], word[12],
 				  word[13]);
@@ -155,20 +160,20 @@ static int invoke_and_record(void *real, enum role role, const struct lt_invocat
 {
 	if (role <= LAST_LAUNCH) {
 		const uint64_t number = lt_launch_begin(invocation, launch_of(role, invocation));
-		const int result = invoke(real, invocation->words);
+		const int result = invoke(real, invocation);
 		lt_launch_end(number, result != 0);
 		return result;
 	}
 	if (role == FREE || role == UNMAP) {
 		const struct lt_recorded_buffer buffer = lt_buffer_at(invocation->words[0]);
-		const int result = invoke(real, invocation->words);
+		const int result = invoke(real, invocation);
 		if (result == 0 && role == FREE)
 			lt_buffer_freed(invocation, &buffer);
 		else if (result == 0)
 			record_unmapping(invocation, buffer);
 		return result;
 	}
-	const int result = invoke(real, invocation->words);
+	const int result = invoke(real, invocation);
 	if (result == 0)
 		record_result(role, invocation);
 	return result;
@@ -181,7 +186,7 @@ int lt_call_through(void *real, const struct lt_invocation *invocation)
 		return HIP_ERROR_NO_DEVICE;
 	const uintptr_t frame = (uintptr_t)invocation;
 	if (frame < thread.outer_frame)
-		return invoke(real, invocation->words);
+		return invoke(real, invocation);
 
 	thread.outer_frame = frame;
 	const enum role role = roles[invocation->call];

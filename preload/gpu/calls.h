@@ -20,8 +20,9 @@ extern const char lt_call_names[LT_CALL_COUNT][LT_CALL_NAME_BYTES];
 /* A call in progress. No wrapped function takes a floating-point argument. */
 struct lt_invocation {
 	enum lt_call call;
-	const void *caller; /* the return address */
-	uint64_t words[LT_MOST_WORDS];
+	uint32_t word_count;
+	const void *caller;	       /* the return address */
+	uint64_t words[LT_MOST_WORDS]; /* those past word_count hold anything */
 };
 
 /** Calls `real`, records what there is to record, and returns its result. */

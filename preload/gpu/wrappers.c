@@ -8,6 +8,7 @@
 
 #include "preload/gpu/calls.h"
 #include "preload/gpu/next.h"
+#include "preload/system.h"
 #include "preload/trigger.h"
 
 #define WORDS_6(type) type a, type b, type c, type d, type e, type f
@@ -19,27 +20,33 @@
 #define WORDS_13(type) WORDS_11(type), type l, type m
 #define WORDS_14(type) WORDS_13(type), type n
 
-#define WRAPPER(linkage, symbol, name, words, real)                                    \
-	linkage int symbol(WORDS_##words(uint64_t));                                   \
-	linkage int symbol(WORDS_##words(uint64_t))                                    \
-	{                                                                              \
-		const struct lt_invocation invocation = { LT_CALL_##name,              \
-							  __builtin_return_address(0), \
-							  { WORDS_##words() } };       \
-		return lt_call_through(real, &invocation);                             \
+/* An initializer would clear the unused words too, which takes longer than all the rest. */
+#define WRAPPER(linkage, symbol, name, count, real)                       \
+	linkage int symbol(WORDS_##count(uint64_t));                      \
+	linkage int symbol(WORDS_##count(uint64_t))                       \
+	{                                                                 \
+		struct lt_invocation invocation;                          \
+		invocation.call = LT_CALL_##name;                         \
+		invocation.word_count = count;                            \
+		invocation.caller = __builtin_return_address(0);          \
+		memcpy(invocation.words, (uint64_t[]){ WORDS_##count() }, \
+		       count * sizeof(uint64_t));                         \
+		return lt_call_through(real, &invocation);                \
 	}
 
-#define EXPORTED(name, words, symbol)        \
-	static struct lt_next next_##symbol; \
-	WRAPPER(LT_EXPORT, symbol, name, words, lt_next(&next_##symbol, #symbol, invocation.caller))
+#define EXPORTED(name, words, symbol)           \
+	WRAPPER(LT_EXPORT, symbol, name, words, \
+		lt_next(&lt_next_calls[LT_CALL_##name], #symbol, invocation.caller))
 
+/* The two names of a function that has had two lead to the same one. */
+LT_LARGE struct lt_next lt_next_calls[LT_CALL_COUNT];
 /* What each hook calls. Set once: a second copy of HIP keeps its own functions. */
-static void *hooked[LT_CALL_COUNT];
+LT_LARGE void *lt_hooked_calls[LT_CALL_COUNT];
 
 #define MANGLED EXPORTED
 #define CALL(name, slot, words, role) \
 	EXPORTED(name, words, name)   \
-	WRAPPER(static, hook_##name, name, words, hooked[LT_CALL_##name])
+	WRAPPER(static, hook_##name, name, words, lt_hooked_calls[LT_CALL_##name])
 #include "preload/gpu/calls.def"
 
 const char lt_call_names[LT_CALL_COUNT][LT_CALL_NAME_BYTES] = {
@@ -55,8 +62,8 @@ static const uint16_t table_slots[LT_CALL_COUNT] = {
 static void *hook_for(enum lt_call call, void *real)
 {
 	void *earlier = NULL;
-	if (!__atomic_compare_exchange_n(&hooked[call], &earlier, real, false, __ATOMIC_SEQ_CST,
-					 __ATOMIC_SEQ_CST) &&
+	if (!__atomic_compare_exchange_n(&lt_hooked_calls[call], &earlier, real, false,
+					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
 	    earlier != real)
 		return real;
 	switch (call) {
