@@ -4,8 +4,7 @@
 #include "capture/python/code.h"
 
 struct lt_python_link {
-	struct lt_cpython_place place;
-	uint64_t frame;
+	uint64_t code, instruction; /* as in lt_cpython_place */
 	uint32_t call; /* which call from C into the interpreter runs it, counted from inside */
 };
 
@@ -31,7 +30,6 @@ struct lt_python_chains {
 	struct lt_arena arena;
 	LT_VECTOR(struct lt_python_chain) chains; /* newest first */
 	LT_VECTOR(struct lt_python_gil) gils;
-	size_t link_count;
 	const char *damage; /* why some thread states are missing */
 };
 

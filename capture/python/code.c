@@ -181,12 +181,15 @@ static struct code *find_code(struct lt_python_codes *codes, uint64_t address)
 	return code;
 }
 
-bool lt_python_codes_identify(struct lt_python_codes *codes, struct lt_cpython_place *place)
+bool lt_python_codes_add(struct lt_python_codes *codes, uint64_t address)
 {
-	const struct code *code = find_code(codes, place->code);
-	if (code)
-		place->identity = code->identity;
-	return code;
+	return find_code(codes, address);
+}
+
+uint64_t lt_python_codes_identity(struct lt_python_codes *codes, uint64_t address)
+{
+	const struct code *code = find_code(codes, address);
+	return code ? code->identity : 0;
 }
 
 // The offset is negative in a frame that has not started. False if it lies outside the bytecode.
@@ -235,21 +238,22 @@ static struct lt_frame *make_frame(struct lt_python_codes *codes, const struct c
 		&(struct lt_frame){ .kind = LT_FRAME_PYTHON, .locations = { &location, 1, 1 } });
 }
 
-struct lt_frame *lt_python_codes_frame(struct lt_python_codes *codes,
-				       const struct lt_cpython_place *place, bool *lost_ret)
+struct lt_frame *lt_python_codes_frame(struct lt_python_codes *codes, uint64_t address,
+				       uint64_t instruction, bool *lost_ret)
 {
 	*lost_ret = false;
-	struct lt_frame *frame = lt_map_find(&codes->frames, place, sizeof(*place));
+	const uint64_t key[] = { address, instruction };
+	struct lt_frame *frame = lt_map_find(&codes->frames, key, sizeof(key));
 	if (frame)
 		return frame;
-	struct code *code = find_code(codes, place->code);
+	struct code *code = find_code(codes, address);
 	if (code)
 		load(codes, code);
-	if (!code || !code->name || code->identity != place->identity) {
+	if (!code || !code->name) {
 		*lost_ret = true;
 		return NULL;
 	}
-	frame = make_frame(codes, code, place->instruction);
-	*lt_map_slot(&codes->frames, place, sizeof(*place)) = frame;
+	frame = make_frame(codes, code, instruction);
+	*lt_map_slot(&codes->frames, key, sizeof(key)) = frame;
 	return frame;
 }

@@ -10,15 +10,17 @@ struct lt_python_codes {
 	/* Private; zeroed at first. */
 	struct lt_arena arena;
 	struct lt_map codes;  /* by address */
-	struct lt_map frames; /* by place */
+	struct lt_map frames; /* by address and instruction */
 	uint64_t code_type, str_type, bytes_type;
 	size_t line_table_bytes;
 };
 
 void lt_python_codes_deinit(struct lt_python_codes *codes);
 
-/** Sets the place's identity. False if no code object is there. */
-bool lt_python_codes_identify(struct lt_python_codes *codes, struct lt_cpython_place *place);
+/** Notes the code object that is at this address now. False if there is none. */
+bool lt_python_codes_add(struct lt_python_codes *codes, uint64_t address);
+/** That of the noted code object, which is noted now if it is new; 0 if there is none. */
+uint64_t lt_python_codes_identity(struct lt_python_codes *codes, uint64_t address);
 /** NULL if there is nothing to show; *lost_ret then tells a freed code object from a shim. */
-struct lt_frame *lt_python_codes_frame(struct lt_python_codes *codes,
-				       const struct lt_cpython_place *place, bool *lost_ret);
+struct lt_frame *lt_python_codes_frame(struct lt_python_codes *codes, uint64_t address,
+				       uint64_t instruction, bool *lost_ret);

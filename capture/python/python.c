@@ -34,8 +34,10 @@ void lt_python_weave(struct lt_python *python)
 
 struct lt_frame *lt_python_frame(struct lt_python *python, const struct lt_cpython_place *place)
 {
+	if (!python || lt_python_codes_identity(&python->codes, place->code) != place->identity)
+		return NULL;
 	bool lost;
-	return python ? lt_python_codes_frame(&python->codes, place, &lost) : NULL;
+	return lt_python_codes_frame(&python->codes, place->code, place->instruction, &lost);
 }
 
 void lt_python_destroy(struct lt_python *python)

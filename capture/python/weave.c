@@ -144,11 +144,17 @@ static void place_chain(struct weaver *weaver, struct strand *strand,
 {
 	struct lt_target *target = weaver->target;
 	const size_t *homes = find_homes(weaver, strand, chain, thread);
+	if (!strand->placed.items) {
+		strand->placed.capacity = chain->links.count + 1;
+		strand->placed.items =
+			LT_NEW_ARRAY(&weaver->arena, struct placed, strand->placed.capacity);
+	}
 	size_t after = NOWHERE;
 	LT_EACH(link, &chain->links) {
 		after = homes[link->call];
 		bool lost;
-		struct lt_frame *frame = lt_python_codes_frame(weaver->codes, &link->place, &lost);
+		struct lt_frame *frame =
+			lt_python_codes_frame(weaver->codes, link->code, link->instruction, &lost);
 		if (lost) {
 			lt_trace_note(
 				target->trace,
@@ -220,7 +226,9 @@ static void merge(struct lt_target *target, struct lt_target_thread *thread, str
 {
 	LT_SORT(&strand->placed, compare_placed);
 	const struct placed *next = strand->placed.items, *end = next + strand->placed.count;
-	lt_walked_frames woven = { 0 };
+	const size_t most = thread->frames.count + strand->placed.count + 1;
+	lt_walked_frames woven = { LT_NEW_ARRAY(&target->arena, struct lt_walked_frame, most), 0,
+				   most };
 	for (size_t i = 0; i < thread->frames.count; i++) {
 		struct lt_walked_frame native = thread->frames.items[i];
 		if (is_gap(&native))
