@@ -1,5 +1,6 @@
 #include "capture/python/threads.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include "base/text.h"
@@ -54,12 +55,21 @@ static bool in_static_gil(const struct lt_image *image, uint64_t futex)
 	       futex >= image->start && futex < image->end;
 }
 
+// A wait for the GIL times out every 5 ms, so on a busy machine it has often just ended, and in a
+// handler the call is unknown. The registers still hold its arguments.
+static bool in_futex_wait(const struct lt_target_thread *thread)
+{
+	if (thread->syscall >= 0)
+		return thread->syscall == SYS_futex || thread->syscall == SYS_restart_syscall;
+	const uint64_t operation = thread->syscall_arguments[1] & ~(uint64_t)FUTEX_CLOCK_REALTIME;
+	return operation == FUTEX_WAIT_PRIVATE || operation == FUTEX_WAIT_BITSET_PRIVATE;
+}
+
 bool lt_python_waits_for_gil(const struct lt_python_runtime *runtime,
 			     const struct lt_python_chains *chains,
 			     const struct lt_target_thread *thread)
 {
-	// A timed wait that an earlier stop broke off goes on as a restart, with its arguments.
-	if (thread->syscall != SYS_futex && thread->syscall != SYS_restart_syscall)
+	if (!in_futex_wait(thread))
 		return false;
 	const uint64_t futex = thread->syscall_arguments[0];
 	if (runtime->gil_holder)
