@@ -1,0 +1,9 @@
+/* The tests that each version of CPython must pass. */
+#pragma once
+
+/** On `interpreter`. Returns how many failed. */
+int test_interpreter(const char *name);
+
+void places_frames_among_native_ones(void **state);
+/** Eight busy threads. */
+void check_repeated_dumps(unsigned count);
