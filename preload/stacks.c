@@ -196,3 +196,45 @@ LT_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 		slot->used = false;
 	return result;
 }
+
+/*
+ * libc starts a timer's threads itself, with every signal blocked. The value is the job's, so each
+ * distinct function gets a stand-in of its own.
+ */
+typedef void timer_function(union sigval);
+static timer_function *_Atomic timer_functions[4];
+
+static void run_timer_thread(size_t index, union sigval value)
+{
+	struct slot *slot = prepare_thread(NULL, NULL, true);
+	if (slot)
+		begin_thread(slot);
+	timer_functions[index](value);
+}
+
+#define TIMER_STAND_IN(index)                                   \
+	static void run_timer_##index(union sigval value) \
+	{                                                       \
+		run_timer_thread(index, value);                 \
+	}
+TIMER_STAND_IN(0)
+TIMER_STAND_IN(1)
+TIMER_STAND_IN(2)
+TIMER_STAND_IN(3)
+
+LT_EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
+{
+	timer_function *const stand_ins[] = { run_timer_0, run_timer_1, run_timer_2, run_timer_3 };
+	if (!lt_taken_signals || !event || event->sigev_notify != SIGEV_THREAD)
+		return LT_NEXT(timer_create)(clock, event, timer);
+	struct sigevent given = *event;
+	for (size_t i = 0; i < LT_LENGTH(timer_functions); i++) {
+		timer_function *known = NULL, *wanted = event->sigev_notify_function;
+		if (atomic_compare_exchange_strong(&timer_functions[i], &known, wanted) ||
+		    known == wanted) {
+			given.sigev_notify_function = stand_ins[i];
+			break;
+		}
+	}
+	return LT_NEXT(timer_create)(clock, &given, timer);
+}

@@ -1,0 +1,346 @@
+/* Jobs with handlers, masks and signal stacks of their own. */
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <spawn.h>
+#include <sys/mman.h>
+
+#include "hostile.h"
+
+static char *own_stack;
+static size_t own_stack_bytes;
+
+static uint64_t bits_of(const sigset_t *set)
+{
+	return *(const uint64_t *)set;
+}
+
+STEP(show_mask)
+{
+	sigset_t mask, pending;
+	pthread_sigmask(SIG_BLOCK, NULL, &mask);
+	sigpending(&pending);
+	say("blocked %#lx, pending %#lx", bits_of(&mask), bits_of(&pending));
+}
+
+STEP(show_actions)
+{
+	for (int signal = 1; signal < 32; signal++) {
+		struct sigaction action;
+		sigaction(signal, NULL, &action);
+		const uintptr_t handler = (uintptr_t)action.sa_handler;
+		say("signal %d: %#lx, flags %#x, mask %#lx, restorer %d", signal,
+		    handler < 2 ? handler : handler - (uintptr_t)say, action.sa_flags,
+		    bits_of(&action.sa_mask), action.sa_restorer != NULL);
+	}
+}
+
+STEP(show_stack)
+{
+	stack_t stack;
+	sigaltstack(NULL, &stack);
+	say("signal stack: own %d, %zu bytes, flags %d", stack.ss_sp == own_stack, stack.ss_size,
+	    stack.ss_flags);
+}
+
+static void change_mask(int how, long signal)
+{
+	sigset_t set;
+	signal ? sigemptyset(&set) : sigfillset(&set);
+	if (signal)
+		sigaddset(&set, signal);
+	CHECK(!sigprocmask(how, &set, NULL));
+}
+
+/* Without a number, all signals. */
+STEP(block)
+{
+	change_mask(SIG_BLOCK, number);
+}
+
+STEP(unblock)
+{
+	change_mask(SIG_UNBLOCK, number);
+}
+
+STEP(ignore)
+{
+	signal(number, SIG_IGN);
+}
+
+STEP(take_with_sigwait)
+{
+	sigset_t set;
+	siginfo_t info;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	const int taken = sigwaitinfo(&set, &info);
+	say("took %d, code %d", taken, info.si_code);
+}
+
+/* With a guard page, so that running over its end shows. */
+STEP(signal_stack)
+{
+	own_stack_bytes = number;
+	own_stack = mmap(NULL, number + 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 4096;
+	mprotect(own_stack, number, PROT_READ | PROT_WRITE);
+	CHECK(!sigaltstack(&(stack_t){ .ss_sp = own_stack, .ss_size = number }, NULL));
+}
+
+/* As in Rust: room for the kernel's frame and a little more, but not for two. */
+STEP(tight_signal_stack)
+{
+	signal_stack(sysconf(_SC_MINSIGSTKSZ) + 1536);
+}
+
+STEP(drop_signal_stack)
+{
+	CHECK(!sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL));
+}
+
+static void describe_delivery(int signal, siginfo_t *info, void *context)
+{
+	const char *here = (const char *)&context;
+	const char *interrupted = (const char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+	say("handler: signal %d, code %d, on %s", signal, info->si_code,
+	    (size_t)(here - own_stack) < own_stack_bytes ? "its signal stack"
+	    : (size_t)(interrupted - here) < 65536	 ? "the ordinary stack"
+							 : "another stack");
+	show_mask(0);
+}
+
+STEP(handle)
+{
+	set_action(number, describe_delivery, 0);
+}
+
+STEP(handle_on_stack)
+{
+	set_action(number, describe_delivery, SA_ONSTACK | SA_NODEFER);
+}
+
+STEP(handle_once)
+{
+	set_action(number, describe_delivery, SA_RESETHAND);
+}
+
+STEP(handle_with_full_mask)
+{
+	struct sigaction action = { .sa_sigaction = describe_delivery, .sa_flags = SA_SIGINFO };
+	sigfillset(&action.sa_mask);
+	sigaction(number, &action, NULL);
+}
+
+static void run_rest_on_signal(int signal, siginfo_t *info, void *context)
+{
+	(void)signal, (void)info, (void)context;
+	run_rest();
+}
+
+/* These install a handler, then fault; the handler does the remaining steps. */
+STEP(fault_into_handler)
+{
+	set_action(SIGSEGV, run_rest_on_signal, number);
+	null_write(0);
+}
+
+STEP(overflow_into_handler)
+{
+	void overflow(long);
+	set_action(SIGSEGV, run_rest_on_signal, number);
+	overflow(0);
+}
+
+STEP(abort_into_handler)
+{
+	set_action(SIGABRT, run_rest_on_signal, number);
+	abort();
+}
+
+STEP(signal_into_handler)
+{
+	set_action(number, run_rest_on_signal, 0);
+	raise(number);
+}
+
+STEP(reset)
+{
+	signal(number, SIG_DFL);
+}
+
+/* Neither prints, so they fit the tightest stack. */
+STEP(raise_quietly)
+{
+	raise(number);
+}
+
+STEP(kill_self)
+{
+	kill(getpid(), number);
+}
+
+STEP(fault_again)
+{
+	*(volatile int *)8 = 1;
+}
+
+STEP(use_much_stack)
+{
+	volatile char frame[1 << 20];
+	for (size_t i = sizeof(frame); i; i -= 1024)
+		frame[i - 1] = 1;
+	say("had a megabyte");
+}
+
+static struct sigaction earlier;
+
+static void pass_on(int signal, siginfo_t *info, void *context)
+{
+	say("passing on");
+	if (earlier.sa_handler == SIG_DFL)
+		sigaction(signal, &earlier, NULL);
+	else
+		earlier.sa_sigaction(signal, info, context);
+}
+
+STEP(chain)
+{
+	sigaction(number, &(struct sigaction){ .sa_sigaction = pass_on, .sa_flags = SA_SIGINFO },
+		  &earlier);
+}
+
+/* As from a library that is bound to libc directly. */
+STEP(chain_unseen)
+{
+	int __sigaction(int, const struct sigaction *, struct sigaction *);
+	__sigaction(number, &(struct sigaction){ .sa_sigaction = pass_on, .sa_flags = SA_SIGINFO },
+		    &earlier);
+}
+
+static sigjmp_buf recovery;
+
+static void jump_back(int signal, siginfo_t *info, void *context)
+{
+	(void)info, (void)context;
+	siglongjmp(recovery, signal);
+}
+
+STEP(recover_by_jump)
+{
+	set_action(number, jump_back, 0);
+	for (volatile int i = 0; i < 40; i++)
+		if (!sigsetjmp(recovery, true))
+			number == SIGABRT ? abort() : null_write(0);
+	say("recovered");
+}
+
+static void unprotect(int signal, siginfo_t *info, void *context)
+{
+	(void)signal, (void)context;
+	mprotect(info->si_addr, 4096, PROT_READ | PROT_WRITE);
+	__asm__ volatile("pxor %%xmm7, %%xmm7" ::: "xmm7");
+}
+
+static void *fault_often(void *count)
+{
+	char *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (long i = 0, kept; i < (long)count; i++) {
+		mprotect(page, 4096, PROT_NONE);
+		errno = EDOM;
+		__asm__ volatile("movq %2, %%xmm7\n movb $1, (%1)\n movq %%xmm7, %0"
+				 : "=r"(kept)
+				 : "r"(page), "r"(i)
+				 : "xmm7", "memory");
+		CHECK(kept == i && errno == EDOM);
+	}
+	return NULL;
+}
+
+/* As a garbage collector does. */
+STEP(recover_in_threads)
+{
+	pthread_t threads[4];
+	set_action(SIGSEGV, unprotect, 0);
+	for (int i = 0; i < 4; i++)
+		threads[i] = start_thread(fault_often, (void *)number);
+	for (int i = 0; i < 4; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void call_plugin(const char *name)
+{
+	void (*function)(void) = dlsym(dlopen("libthrowing.so", RTLD_NOW), name);
+	CHECK(function);
+	function();
+}
+
+STEP(recover_by_throwing)
+{
+	call_plugin("throw_from_handler");
+}
+
+STEP(plugin_thread_exits)
+{
+	call_plugin("exit_thread_with_destructor");
+}
+
+static void count_signal(int signal)
+{
+	say("plain handler: %d", signal);
+}
+
+STEP(use_old_interfaces)
+{
+	CHECK(signal(SIGSEGV, count_signal) == SIG_DFL && signal(SIGHUP, count_signal) == SIG_DFL);
+	CHECK(sysv_signal(SIGBUS, count_signal) == SIG_DFL);
+	CHECK(sigset(SIGFPE, count_signal) == SIG_DFL && sigset(SIGILL, SIG_HOLD) == SIG_DFL);
+	CHECK(!sigignore(SIGTRAP) && !siginterrupt(SIGUSR1, 1) && !siginterrupt(SIGHUP, 1));
+	CHECK(signal(SIGUSR1, count_signal) == SIG_DFL && signal(SIGKILL, count_signal) == SIG_ERR);
+	CHECK(signal(0, SIG_DFL) == SIG_ERR && signal(SIGSYS, SIG_ERR) == SIG_ERR);
+	show_actions(0);
+	show_mask(0);
+	raise(SIGSEGV), raise(SIGBUS), raise(SIGFPE), raise(SIGTRAP);
+	CHECK(!sigrelse(SIGILL));
+	show_actions(0);
+	show_mask(0);
+}
+
+/* Python's subprocess does this. */
+STEP(vfork_child_resets)
+{
+	const pid_t child = vfork();
+	if (!child) {
+		signal(SIGSEGV, SIG_DFL);
+		signal(SIGUSR1, SIG_IGN);
+		change_mask(SIG_UNBLOCK, 0);
+		_exit(0);
+	}
+	say_status(child);
+}
+
+#define SHOW_INHERITED "grep", "-E", "Sig(Ign|Blk)", "/proc/self/status"
+
+/* Each new program runs without the library, and prints what the kernel gave it. */
+STEP(start_programs)
+{
+	char *const argv[] = { SHOW_INHERITED, NULL };
+	pid_t child;
+	unsetenv("LD_PRELOAD");
+	CHECK(!posix_spawnp(&child, argv[0], NULL, NULL, argv, environ));
+	say_status(child);
+	CHECK(!system("exec grep SigIgn /proc/self/status"));
+	CHECK(!pclose(popen("exec grep SigIgn /proc/self/status", "w")));
+	if (!(child = vfork()))
+		_exit(execvp(argv[0], argv));
+	say_status(child);
+	if (!(child = fork()))
+		_exit(execle("/bin/grep", SHOW_INHERITED, NULL, environ));
+	say_status(child);
+	CHECK(execl("/nowhere", "nothing", NULL) && errno == ENOENT);
+	show_mask(0);
+}
+
+STEP(become_grep)
+{
+	unsetenv("LD_PRELOAD");
+	execlp("grep", SHOW_INHERITED, NULL);
+}
