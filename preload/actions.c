@@ -187,7 +187,8 @@ static int change_taken_action(int signal, const struct sigaction *action, struc
 {
 	struct lt_kernel_action wanted =
 		action ? from_libc(action) : (struct lt_kernel_action){ 0 };
-	wanted.flags = (wanted.flags | RESTORER_FLAG) & ~(uint64_t)SA_INTERRUPT; /* as the kernel does */
+	wanted.flags =
+		(wanted.flags | RESTORER_FLAG) & ~(uint64_t)SA_INTERRUPT; /* as the kernel does */
 	wanted.mask &= ~(LT_BIT(SIGKILL) | LT_BIT(SIGSTOP));
 	const bool recorded = action && lt_owns_memory();
 	const bool restores_ours = action && is_ours(action); /* which it got by a bare call */

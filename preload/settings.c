@@ -144,6 +144,7 @@ static void read_environment(char *const *environment)
 			pass_on(LT_JOB_LIBRARY_PATH "=", rest);
 		} else if ((rest = lt_after(entry, "TMPDIR=")) && *rest == '/') {
 			lt_settings.temporary_directory = save(rest, "");
+			pass_on(entry, "");
 		}
 	}
 }

@@ -212,10 +212,10 @@ static void run_timer_thread(size_t index, union sigval value)
 	timer_functions[index](value);
 }
 
-#define TIMER_STAND_IN(index)                                   \
+#define TIMER_STAND_IN(index)                             \
 	static void run_timer_##index(union sigval value) \
-	{                                                       \
-		run_timer_thread(index, value);                 \
+	{                                                 \
+		run_timer_thread(index, value);           \
 	}
 TIMER_STAND_IN(0)
 TIMER_STAND_IN(1)

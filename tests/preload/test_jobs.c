@@ -7,7 +7,7 @@
 
 #include "tests/support/reports.h"
 
-#define JOB built("../build/tests/preload/programs/job")
+#define JOB built("tests/preload/programs/job")
 
 static void dumps_256_threads_on_one_screen(void **state)
 {
@@ -51,7 +51,8 @@ static void trace_me(void)
 /* The siginfo and registers of the signal that kills, which are what the kernel puts in a core. */
 static const char *last_delivery(const char *mode, bool preload)
 {
-	struct process *job = START(.argv = WORDS(JOB, mode), .preload = preload, .before_exec = trace_me);
+	struct process *job =
+		START(.argv = WORDS(JOB, mode), .preload = preload, .before_exec = trace_me);
 	const char *seen = NULL;
 	siginfo_t change = { 0 }, info;
 	while (!waitid(P_PID, (id_t)job->pid, &change, WEXITED | WSTOPPED | WNOWAIT) &&
@@ -63,7 +64,8 @@ static const char *last_delivery(const char *mode, bool preload)
 						  info.si_addr, registers.rip)
 					: text_of("%d %d %d %d", info.si_signo, info.si_code,
 						  info.si_pid == job->pid, info.si_int);
-		ptrace(PTRACE_CONT, job->pid, NULL, (long)(info.si_signo == SIGTRAP ? 0 : info.si_signo));
+		ptrace(PTRACE_CONT, job->pid, NULL,
+		       (long)(info.si_signo == SIGTRAP ? 0 : info.si_signo));
 	}
 	assert_int_equal(count_reports(finish(job)), preload);
 	return text_of("%s, status %d", seen, job->status);
@@ -117,10 +119,11 @@ static void finds_the_program_from_the_librarys_place(void **state)
 	shell("root=$PWD; cd %s; mkdir bin lib; cp $root/build/liblanetrace.so lib; mkdir -p far/away; "
 	      "ln -s $root/build/lanetrace bin; ln -s ../../lib/liblanetrace.so far/away/link.so",
 	      scratch(""));
-	const char *const *ways = WORDS("LD_PRELOAD=lib/liblanetrace.so", "LD_PRELOAD=far/away/link.so");
+	const char *const *ways =
+		WORDS("LD_PRELOAD=lib/liblanetrace.so", "LD_PRELOAD=far/away/link.so");
 	for (; *ways; ways++) {
-		struct process *job =
-			RUN(.argv = WORDS("sh", "-c", "cd /proc; kill -SEGV $$"), .env = WORDS(*ways));
+		struct process *job = RUN(.argv = WORDS("sh", "-c", "cd /proc; kill -SEGV $$"),
+					  .env = WORDS(*ways));
 		assert_int_equal(only_report(job).trace->method, LT_METHOD_PTRACE);
 	}
 }
@@ -129,8 +132,9 @@ static void the_librarys_own_report_has_the_rank_and_survives_odd_names(void **s
 {
 	const char *program = scratch("a\"b\\\033\xff\xc3\xa9");
 	shell("cp %s '%s'", JOB, program);
-	struct process *job = RUN(.argv = WORDS(program, "overflow"), .preload = true,
-				  .env = WORDS("LANETRACE_MODE=in-process", "PMI_RANK=5", "PMI_SIZE=8"));
+	struct process *job =
+		RUN(.argv = WORDS(program, "overflow"), .preload = true,
+		    .env = WORDS("LANETRACE_MODE=in-process", "PMI_RANK=5", "PMI_SIZE=8"));
 	const struct report report = only_report(job);
 	assert_contains(report.json_path, text_of("-rank5-%d-1.json", job->pid));
 	assert_int_equal(report.trace->process.rank.size, 8);

@@ -26,22 +26,25 @@ static void keeps_a_few_words_of_tls(void **state)
 
 static void exports_what_is_listed(void **state)
 {
-	assert_string_equal(shell("comm -3 <(" NAMES_OF("defined") ") <(" LISTED("exports") ")"), "");
+	assert_string_equal(shell("comm -3 <(" NAMES_OF("defined") ") <(" LISTED("exports") ")"),
+			    "");
 }
 
 static void imports_only_what_is_listed(void **state)
 {
-	assert_string_equal(shell("comm -23 <(" NAMES_OF("undefined") ") <(" LISTED("imports") ")"), "");
+	assert_string_equal(shell("comm -23 <(" NAMES_OF("undefined") ") <(" LISTED("imports") ")"),
+			    "");
 }
 
 /* Our handler, and our wrappers of the functions that a handler may call. */
 static const char *unsafe_imports_in_handlers(const char *exception)
 {
-	return shell("objdump -d " LIBRARY " | awk -f tests/preload/reach.awk -v stop=%s -v roots='"
-		     "lt_handle_signal lt_handler_personality sigaction sigprocmask pthread_sigmask "
-		     "sigaltstack sigset raise abort _exit _Exit quick_exit siglongjmp execve execle "
-		     "fexecve prctl pipe2' | sort -u | comm -23 - <(sort tests/preload/signal-safe)",
-		     exception);
+	return shell(
+		"objdump -d " LIBRARY " | awk -f tests/preload/reach.awk -v stop=%s -v roots='"
+		"lt_handle_signal lt_handler_personality sigaction sigprocmask pthread_sigmask "
+		"sigaltstack sigset raise abort _exit _Exit quick_exit siglongjmp execve execle "
+		"fexecve prctl pipe2' | sort -u | comm -23 - <(sort tests/preload/signal-safe)",
+		exception);
 }
 
 static void handlers_call_only_what_is_async_signal_safe(void **state)

@@ -35,7 +35,8 @@ static void deny_ptrace(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ LT_COUNT(steps), steps }))
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		  &(struct sock_fprog){ LT_COUNT(steps), steps }))
 		_exit(126);
 }
 
@@ -74,7 +75,8 @@ struct process *start_hostile(const char *steps, const char *const *env)
 	do
 		LT_APPEND(test_arena(), &all, env ? *env : NULL);
 	while (env && *env++);
-	return START(.argv = command_of(from_root("build/tests/safety/hostile"), steps), .env = all.items, .before_exec = apply_setting, .timeout_s = DEADLINE_S);
+	return START(.argv = command_of(built("tests/safety/hostile"), steps), .env = all.items,
+		     .before_exec = apply_setting, .timeout_s = DEADLINE_S);
 }
 
 long count_from(const char *variable, long usual)
@@ -112,8 +114,8 @@ static struct process *run_job(const struct safety_case *wanted, bool preload)
 	LT_APPEND(test_arena(), &env, text_of("TMPDIR=%s", scratch("")));
 	for (size_t i = 0; i < LT_COUNT(wanted->env); i++)
 		LT_APPEND(test_arena(), &env, wanted->env[i]);
-	return RUN(.argv = command_of(text_of("%s/hostile", copies), wanted->steps), .env = env.items,
-		   .before_exec = apply_setting, .timeout_s = DEADLINE_S);
+	return RUN(.argv = command_of(text_of("%s/hostile", copies), wanted->steps),
+		   .env = env.items, .before_exec = apply_setting, .timeout_s = DEADLINE_S);
 }
 
 static void check_report(const struct safety_case *wanted, struct report report)
@@ -126,7 +128,8 @@ static void check_report(const struct safety_case *wanted, struct report report)
 		fail_with("made on the wrong rung:\n%s", report.text);
 	if (method == LT_METHOD_IN_PROCESS) {
 		assert_contains(report.text, text_of("lanetrace show %s", report.json_path));
-		const struct process *named = RUN_LANETRACE("show", "--format", "json", report.json_path);
+		const struct process *named =
+			RUN_LANETRACE("show", "--format", "json", report.json_path);
 		output_of(named);
 		report.trace = load_trace(named->out_path);
 		if (wanted->text)
@@ -183,7 +186,8 @@ static void run_case(void **state)
 						 setting.rung == (as_user ? IN_PROCESS : SIGNALS);
 			if (others_turn || (wanted->rungs && !(wanted->rungs & setting.rung)))
 				continue;
-			printf("rung %d, as uid %d\n", __builtin_ffs(setting.rung), as_user ? NOBODY : getuid());
+			printf("rung %d, as uid %d\n", __builtin_ffs(setting.rung),
+			       as_user ? NOBODY : getuid());
 			fflush(stdout);
 			compare(wanted, bare);
 		}

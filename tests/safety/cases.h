@@ -33,9 +33,9 @@ struct safety_case {
 
 /** Runs them as a cmocka group. A program's argument is a glob that chooses among them. */
 int run_cases(const struct safety_case *cases, size_t count, int argc, char **argv);
-#define MAIN_OF(cases)                                                 \
-	int main(int argc, char **argv)                                \
-	{                                                              \
+#define MAIN_OF(cases)                                                \
+	int main(int argc, char **argv)                               \
+	{                                                             \
 		return run_cases(cases, LT_COUNT(cases), argc, argv); \
 	}
 

@@ -4,7 +4,7 @@
 
 #include "tests/safety/cases.h"
 
-#define WORKER from_root("build/tests/safety/programs/worker")
+#define WORKER built("tests/safety/programs/worker")
 
 enum {
 	CHECK_EVERY = 50,
@@ -13,13 +13,15 @@ enum {
 
 static long status_of(const struct process *job, const char *field)
 {
-	return atol(strstr(read_whole(text_of("/proc/%d/status", job->pid)), field) + strlen(field));
+	return atol(strstr(read_whole(text_of("/proc/%d/status", job->pid)), field) +
+		    strlen(field));
 }
 
 static void remove_report(struct report report)
 {
 	const size_t stem = strlen(report.json_path) - strlen(".json");
-	require(!unlink(report.json_path) && !unlink(text_of("%.*s.txt", (int)stem, report.json_path)));
+	require(!unlink(report.json_path) &&
+		!unlink(text_of("%.*s.txt", (int)stem, report.json_path)));
 }
 
 static void a_job_is_unharmed_by_many_dumps(void **state)

@@ -3,10 +3,10 @@
 
 #define NULL_WRITE(callers) SIGSEGV, .frames = "^null_write < " callers
 #define OVERFLOW SIGSEGV, .frames = "^overflow < overflow < .*run_rest", .text = "stack overflow"
-#define SENT(signal)                                                     \
+#define SENT(signal)                                                      \
 	{ "raise-signal:" #signal, signal, .frames = "raise_signal < " }, \
-	{                                                                \
-		"killed-by-child:" #signal, signal, .text = "sent by"    \
+	{                                                                 \
+		"killed-by-child:" #signal, signal, .text = "sent by"     \
 	}
 
 static const struct safety_case cases[] = {

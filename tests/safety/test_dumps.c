@@ -6,7 +6,8 @@
 #define ON_TERM .signal = SIGTERM, .env = { "LANETRACE_SIGNAL=USR1,TERM" }, .text = "dump"
 
 static const struct safety_case cases[] = {
-	{ COUNTING "dump dump show-count:10 show-mask", DUMPED, .reports = 2, .output = "came 2 times" },
+	{ COUNTING "dump dump show-count:10 show-mask", DUMPED, .reports = 2,
+	  .output = "came 2 times" },
 	{ "handle-with-full-mask:10 dump", DUMPED, .output = "on the ordinary stack" },
 	{ "ignore:10 start-programs dump show-actions", DUMPED },
 	{ COUNTING "count-signal:17 dump wait-for-children show-count:17 dump dump "
@@ -31,8 +32,8 @@ static const struct safety_case cases[] = {
 	  .frames = "raise_signal" },
 	{ COUNTING "count-signal:17 block:17 raise-signal:10 run-copy show-mask wait-for-children",
 	  .signal = SIGUSR1, .frames = "raise_signal", .rungs = REPORTER },
-	{ COUNTING "raise-signal:10 null-write", SIGSEGV, .signal = SIGUSR1, .frames = "raise_signal",
-	  .reports = 2 },
+	{ COUNTING "raise-signal:10 null-write", SIGSEGV, .signal = SIGUSR1,
+	  .frames = "raise_signal", .reports = 2 },
 	{ COUNTING "raise-signal:10 forked null-write", .signal = SIGUSR1, .frames = "raise_signal",
 	  .reports = 2 },
 

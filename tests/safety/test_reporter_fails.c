@@ -16,7 +16,7 @@ static const struct stage {
 } stages[] = {
 	{ "reading the request", SYS_recvfrom, ANY, 1 },
 	{ "stopping threads", SYS_ptrace, PTRACE_SEIZE, 2 },
-	{ "letting them go", SYS_ptrace, PTRACE_DETACH, 2 },
+	{ "copying them", SYS_ptrace, PTRACE_GETREGS, 2 },
 	{ "storing addresses", SYS_rename, ANY, 1 },
 	{ "storing names", SYS_rename, ANY, 2 },
 	{ "storing the text", SYS_rename, ANY, 3 },
@@ -26,10 +26,11 @@ static struct process *start_meddled(const char *action, const struct stage *sta
 				     const char *steps)
 {
 	return start_hostile(
-		steps, WORDS(text_of("LANETRACE_REPORTER=%s", from_root("build/tests/safety/programs/meddler")),
-			     text_of("LANETRACE_TEST_PLAN=%s %d %ld %d %s", action, stage->call,
-				     stage->argument, stage->nth, from_root("build/lanetrace")),
-			     *action == 'h' ? "LANETRACE_TIMEOUT=3" : NULL));
+		steps,
+		WORDS(text_of("LANETRACE_REPORTER=%s", built("tests/safety/programs/meddler")),
+		      text_of("LANETRACE_TEST_PLAN=%s %d %ld %d %s", action, stage->call,
+			      stage->argument, stage->nth, from_root("build/lanetrace")),
+		      *action == 'h' ? "LANETRACE_TIMEOUT=3" : NULL));
 }
 
 static void check_each_stage(const char *action)
@@ -37,7 +38,8 @@ static void check_each_stage(const char *action)
 	struct process *crashing[LT_COUNT(stages)], *dumped[LT_COUNT(stages)];
 	for (size_t i = 0; i < LT_COUNT(stages); i++) {
 		crashing[i] = start_meddled(action, &stages[i], "idle-threads:2 null-write");
-		dumped[i] = start_meddled(action, &stages[i], "idle-threads:2 dump thread exit-with:3");
+		dumped[i] =
+			start_meddled(action, &stages[i], "idle-threads:2 dump thread exit-with:3");
 	}
 	for (size_t i = 0; i < LT_COUNT(stages); i++) {
 		print_message("%s\n", stages[i].name);
@@ -74,7 +76,8 @@ static bool has_text(void *path)
 
 static void survives_the_death_of_its_parent(void **state)
 {
-	struct process *job = start_meddled("hang", &stages[2], "idle-threads:2 wait-for-test thread");
+	struct process *job =
+		start_meddled("hang", &stages[2], "idle-threads:2 wait-for-test thread");
 	const char *helper = text_of("/proc/%d/task/%d/children", job->pid, job->pid);
 	wait_for_output(job, "ready");
 	kill(job->pid, SIGUSR1);

@@ -51,8 +51,8 @@ int main(int argc, char **argv)
 		nth -= argument < 0 || (long)seen.data.args[0] == argument;
 		if (nth)
 			ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-			      &(struct seccomp_notif_resp){ .id = seen.id,
-							    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+			      &(struct seccomp_notif_resp){
+				      .id = seen.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
 	}
 	fputs("meddled\n", stderr);
 	if (action[0] == 'k')

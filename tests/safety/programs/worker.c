@@ -1,7 +1,7 @@
 /*
- * A job that keeps starting threads, forking, loading a library, sleeping and allocating, and checks
- * every result. It answers each byte on stdin with its counts. With an argument it crashes after
- * so many microseconds, in whichever thread is running.
+ * A job that keeps starting threads, forking, loading a library, sleeping and allocating, and
+ * checks every result. It answers each byte on stdin with its counts. With an argument it crashes
+ * after so many microseconds, in whichever thread is running.
  */
 // build: -ldl
 #include <dlfcn.h>
@@ -108,7 +108,8 @@ int main(int argc, char **argv)
 	signal(SIGUSR1, count_signal);
 	signal(SIGPROF, crash_now);
 	if (argc > 1)
-		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = atol(argv[1]) }, NULL);
+		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = atol(argv[1]) },
+			  NULL);
 	/* The thread that takes the signal may see EINTR; no other may. */
 	pthread_sigmask(SIG_BLOCK, &dump_signal, NULL);
 	for (long i = 0; i < 5; i++) {
@@ -119,7 +120,8 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		for (;;)
 			pause();
-	for (char byte = 0; dprintf(STDOUT_FILENO, "ready\n") && read(STDIN_FILENO, &byte, 1) == 1;) {
+	for (char byte = 0;
+	     dprintf(STDOUT_FILENO, "ready\n") && read(STDIN_FILENO, &byte, 1) == 1;) {
 		for (int i = 0; i < 5; i++)
 			for (const long seen = rounds[i]; rounds[i] < seen + 2;)
 				usleep(500);

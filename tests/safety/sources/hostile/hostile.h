@@ -24,9 +24,9 @@ struct step {
 };
 
 /* The name is the function's, with dashes. */
-#define STEP(name)                                                                            \
-	__attribute__((noipa)) void name(long number);                                        \
-	__attribute__((used, section("steps"))) static const struct step step_##name = { #name, \
+#define STEP(name)                                                                               \
+	__attribute__((noipa)) void name(long number);                                           \
+	__attribute__((used, section("steps"))) static const struct step step_##name = { #name,  \
 											 name }; \
 	void name(__attribute__((unused)) long number)
 

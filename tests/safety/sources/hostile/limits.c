@@ -30,7 +30,8 @@ STEP(use_up_address_space)
 {
 	set_limit(RLIMIT_AS, 1UL << 30);
 	for (size_t size = 1 << 24; size >= 4096; size /= 2)
-		while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+		while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+		       MAP_FAILED)
 			continue;
 }
 
@@ -126,9 +127,7 @@ void filter_call(int call, uint32_t action, bool through_libc)
 	};
 	const struct sock_fprog filter = { sizeof(steps) / sizeof(*steps), steps };
 	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	const int flags = action == SECCOMP_RET_USER_NOTIF
-				  ? SECCOMP_FILTER_FLAG_NEW_LISTENER
-				  : 0;
+	const int flags = action == SECCOMP_RET_USER_NOTIF ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0;
 	CHECK((through_libc ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)
 			    : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter)) >= 0);
 }
@@ -217,7 +216,8 @@ STEP(mount_report_folder)
 	const char *folder = getenv("LANETRACE_DIR");
 	snprintf(size, sizeof(size), "size=%ldk", number ?: 4);
 	enter_namespaces(CLONE_NEWNS);
-	CHECK(!mkdir(folder, 0777) && !mount("none", folder, "tmpfs", number ? 0 : MS_RDONLY, size));
+	CHECK(!mkdir(folder, 0777) &&
+	      !mount("none", folder, "tmpfs", number ? 0 : MS_RDONLY, size));
 	const int fd = openat(open(folder, O_PATH), "filler", O_CREAT | O_WRONLY, 0600);
 	while (write(fd, size, sizeof(size)) > 0)
 		continue;

@@ -86,7 +86,8 @@ static void *block_in_call(void *kind)
 	sigaddset(&set, SIGUSR2);
 	switch ((long)kind) {
 	case 0:
-		return (void *)(long)poll(&(struct pollfd){ wake_pipe[0], POLLIN }, 1, LONG_S * 1000);
+		return (void *)(long)poll(&(struct pollfd){ wake_pipe[0], POLLIN }, 1,
+					  LONG_S * 1000);
 	case 1: {
 		const int epoll = epoll_create1(0);
 		epoll_ctl(epoll, EPOLL_CTL_ADD, wake_pipe[0], &event);
