@@ -16,8 +16,8 @@ enum {
 /* libc's own, which no sanitizer or tool wraps: our handler must be entered by the kernel. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *before);
 
-uint64_t lt_taken_signals;
-static pid_t owner;
+LT_AT_START uint64_t lt_taken_signals;
+LT_AT_START static pid_t owner;
 static struct lt_kernel_action job_actions[LT_LAST_SIGNAL + 1];
 /* For the other signals: the fault signals that the job wanted blocked during its handler. */
 static uint32_t unmasked_faults[LT_LAST_SIGNAL + 1];

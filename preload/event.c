@@ -34,7 +34,7 @@ struct event {
 
 /* Zeroed in a child by any kind of fork, so a foreign id here is a relative by vfork. */
 struct gate {
-	_Alignas(LT_PAGE_BYTES) _Atomic uint32_t owner; /* the thread that has the event stack */
+	_Atomic uint32_t owner; /* the thread that has the event stack */
 	_Atomic uint32_t crashed_tid;
 	_Atomic pid_t crashed_pid;
 	_Atomic uint64_t crash_deadline_ms; /* by when that process should be gone */
@@ -43,14 +43,16 @@ struct gate {
 	struct lt_helper helper;
 };
 
-__attribute__((common)) struct gate lt_gate;
+LT_LARGE char lt_gate_area[2 * LT_PAGE_BYTES];
+#define GATE ((struct gate *)LT_FIRST_PAGE_OF(lt_gate_area))
+_Static_assert(sizeof(struct gate) <= LT_PAGE_BYTES, "it has a page to itself");
 LT_LARGE char lt_event_stack[EVENT_STACK_BYTES];
-static _Atomic bool gate_is_used;
+LT_AT_START static _Atomic bool gate_is_used;
 
 static void prepare_gate(void)
 {
 	if (!gate_is_used)
-		LT_SYSCALL(madvise, &lt_gate, sizeof(lt_gate), MADV_WIPEONFORK);
+		LT_SYSCALL(madvise, GATE, LT_PAGE_BYTES, MADV_WIPEONFORK);
 	gate_is_used = true;
 }
 
@@ -58,7 +60,7 @@ void lt_events_after_fork(void)
 {
 	if (!gate_is_used)
 		return;
-	lt_gate = (struct gate){ 0 };
+	*GATE = (struct gate){ 0 };
 	lanetrace_state.reports = lanetrace_state.crashing = 0;
 	lanetrace_state.crash.context.tid = 0;
 	lt_end_handover();
@@ -79,28 +81,28 @@ void lt_fault_init(struct lt_fault *ret, const siginfo_t *info, const ucontext_t
 static bool take_gate(const struct event *event, uint64_t deadline_ms)
 {
 	for (uint32_t owner = 0;
-	     !atomic_compare_exchange_strong(&lt_gate.owner, &owner, (uint32_t)lt_tid());
+	     !atomic_compare_exchange_strong(&GATE->owner, &owner, (uint32_t)lt_tid());
 	     owner = 0) {
 		if (lt_now_ms() >= deadline_ms)
 			return false;
 		lt_park_if_asked(event->interrupted);
-		lt_wait_for_change(&lt_gate.owner, owner, LT_POLL_MS);
+		lt_wait_for_change(&GATE->owner, owner, LT_POLL_MS);
 	}
 	return true;
 }
 
 static void leave_gate(void)
 {
-	lt_gate.owner = 0;
-	lt_wake_all(&lt_gate.owner);
+	GATE->owner = 0;
+	lt_wake_all(&GATE->owner);
 }
 
 static bool in_process_is_due(void)
 {
-	const uint64_t now = lt_now_ms(), busy_until = lt_gate.in_process_busy_until_ms;
+	const uint64_t now = lt_now_ms(), busy_until = GATE->in_process_busy_until_ms;
 	if (busy_until > now + (uint64_t)(IN_PROCESS_BURST - 1) * IN_PROCESS_INTERVAL_MS)
 		return false;
-	lt_gate.in_process_busy_until_ms =
+	GATE->in_process_busy_until_ms =
 		(busy_until > now ? busy_until : now) + IN_PROCESS_INTERVAL_MS;
 	return true;
 }
@@ -111,7 +113,7 @@ static void make_request(const struct event *event, struct lt_request *ret)
 				    .version = LT_PROTOCOL_VERSION,
 				    .kind = event->kind,
 				    .flags = event->flags,
-				    .sequence = lt_gate.helper.request.sequence + 1,
+				    .sequence = GATE->helper.request.sequence + 1,
 				    .pid = lt_pid(),
 				    .time_ns = lt_clock_ns(CLOCK_REALTIME),
 				    .detail = event->detail };
@@ -129,7 +131,7 @@ static void make_request(const struct event *event, struct lt_request *ret)
 static void report(void *argument)
 {
 	const struct event *event = argument;
-	struct lt_helper *helper = &lt_gate.helper;
+	struct lt_helper *helper = &GATE->helper;
 	const uint64_t quarter_ms = lt_settings.timeout_ms / 4;
 	const uint64_t reserve_ms = quarter_ms < MAX_RESERVE_MS ? quarter_ms : MAX_RESERVE_MS;
 	lt_helper_end(helper, lt_now_ms() + quarter_ms, false);
@@ -171,14 +173,14 @@ static void report_in_turn(struct event *event, uint64_t queue_ms)
 
 static bool is_crashing(void)
 {
-	return lt_gate.crashed_pid == lt_pid();
+	return GATE->crashed_pid == lt_pid();
 }
 
 /* Without us this thread would not have got this far, because the process would be gone. */
 static void wait_for_death(const ucontext_t *interrupted)
 {
-	while (lt_gate.crashed_tid != (uint32_t)lt_tid() &&
-	       (!lt_gate.crash_deadline_ms || lt_now_ms() < lt_gate.crash_deadline_ms)) {
+	while (GATE->crashed_tid != (uint32_t)lt_tid() &&
+	       (!GATE->crash_deadline_ms || lt_now_ms() < GATE->crash_deadline_ms)) {
 		lt_park_if_asked(interrupted);
 		lt_sleep_ms(LT_POLL_MS);
 	}
@@ -189,20 +191,20 @@ void lt_report_crash(const struct lt_fault *first, const siginfo_t *info,
 {
 	const uint64_t mask = lt_change_mask(SIG_SETMASK, LT_ALL_SIGNALS);
 	prepare_gate();
-	if (atomic_exchange(&lt_gate.crashed_pid, lt_pid()) == lt_pid()) {
+	if (atomic_exchange(&GATE->crashed_pid, lt_pid()) == lt_pid()) {
 		wait_for_death(interrupted);
 	} else {
-		lt_gate.crashed_tid = (uint32_t)lt_tid();
-		lt_gate.crash_deadline_ms = lt_now_ms() + lt_settings.timeout_ms + DEATH_MS;
+		GATE->crashed_tid = (uint32_t)lt_tid();
+		GATE->crash_deadline_ms = lt_now_ms() + lt_settings.timeout_ms + DEATH_MS;
 		struct event event = { .kind = LT_REQUEST_CRASH,
 				       .flags = LT_REQUEST_HELD | LT_REQUEST_JOB_ENDS,
 				       .fault = first,
 				       .info = info,
 				       .interrupted = interrupted };
 		const int signal = first ? first->signal : info->si_signo;
-		if (signal != SIGABRT || lt_now_ms() >= lt_gate.abort_expected_until_ms)
+		if (signal != SIGABRT || lt_now_ms() >= GATE->abort_expected_until_ms)
 			report_in_turn(&event, lt_settings.timeout_ms * UINT64_C(3) / 4);
-		lt_gate.crash_deadline_ms = lt_now_ms() + DEATH_MS;
+		GATE->crash_deadline_ms = lt_now_ms() + DEATH_MS;
 	}
 	lt_change_mask(SIG_SETMASK, mask);
 }
@@ -216,7 +218,7 @@ void lt_report_dump(enum lt_request_kind kind, const siginfo_t *info, const ucon
 			       .flags = job_ends ? LT_REQUEST_HELD | LT_REQUEST_JOB_ENDS : 0,
 			       .info = info,
 			       .interrupted = interrupted };
-	if (!is_crashing() && (job_ends || !lt_helper_absorbs(&lt_gate.helper, kind, info)))
+	if (!is_crashing() && (job_ends || !lt_helper_absorbs(&GATE->helper, kind, info)))
 		report_in_turn(&event, job_ends ? lt_settings.timeout_ms / 2 : DUMP_QUEUE_MS);
 	lt_change_mask(SIG_SETMASK, mask);
 }
@@ -247,7 +249,7 @@ void lt_report_event(enum lt_request_kind kind, uint64_t detail, bool job_ends)
 				 .detail = detail,
 				 .fault = &here });
 	if (job_ends)
-		lt_gate.abort_expected_until_ms = lt_now_ms() + ABORT_FOLLOWS_MS;
+		GATE->abort_expected_until_ms = lt_now_ms() + ABORT_FOLLOWS_MS;
 }
 
 void lt_wait_for_reports(void)
@@ -256,8 +258,8 @@ void lt_wait_for_reports(void)
 		return;
 	const uint64_t mask = lt_change_mask(SIG_SETMASK, LT_ALL_SIGNALS);
 	const uint64_t deadline_ms = lt_now_ms() + lt_settings.timeout_ms;
-	if (lt_gate.owner != (uint32_t)lt_tid() && take_gate(&(struct event){ 0 }, deadline_ms)) {
-		lt_helper_end(&lt_gate.helper, deadline_ms, true);
+	if (GATE->owner != (uint32_t)lt_tid() && take_gate(&(struct event){ 0 }, deadline_ms)) {
+		lt_helper_end(&GATE->helper, deadline_ms, true);
 		leave_gate();
 	}
 	if (is_crashing())

@@ -20,7 +20,7 @@ enum {
 };
 
 static __thread struct lt_fault *handled;
-static _Atomic bool slots_used;
+LT_AT_START static _Atomic bool slots_used;
 static _Atomic uint64_t handled_dumps; /* signals that gave a dump, then went to the job */
 
 const struct lt_fault *lt_handled_fault(void)

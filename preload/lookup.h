@@ -3,6 +3,8 @@
 
 #include <link.h>
 
+#include "preload/system.h"
+
 /** The first of the loader's objects, which is the program. */
 const struct link_map *lt_first_object(void);
 const struct link_map *lt_own_object(void);
@@ -14,7 +16,7 @@ void *lt_find_in_libc(const char *name);
 
 #define LT_NEXT_AS(type, name)                                              \
 	({                                                                  \
-		static void *found_;                                        \
+		static void *found_ LT_AT_START;                                        \
 		void *next_ = __atomic_load_n(&found_, __ATOMIC_RELAXED);   \
 		if (!next_) {                                               \
 			next_ = lt_find_next(name);                         \

@@ -10,7 +10,7 @@
 #include "preload/trigger.h"
 
 /* Yama keeps one tracer and has no way to ask for it. Open MPI needs its choice to stay. */
-static _Atomic unsigned long job_tracer;
+LT_AT_START static _Atomic unsigned long job_tracer;
 static _Atomic bool clone_is_fatal;
 
 void lt_allow_tracer(pid_t pid)

@@ -1,5 +1,6 @@
 #include "preload/settings.h"
 
+#include <errno.h>
 #include <sys/auxv.h>
 
 #include "preload/stderr.h"
@@ -12,17 +13,21 @@ enum {
 	FIRST_REAL_TIME_SIGNAL = 34, /* SIGRTMIN; glibc keeps two for itself */
 };
 
-struct lt_settings lt_settings;
+LT_AT_START struct lt_settings lt_settings;
 /* Copies, because a job that sets its title overwrites the environment's strings. */
 LT_LARGE char lt_saved_bytes[LT_SAVED_BYTES];
-static struct lt_text saved;
+LT_AT_START static char first_saved_bytes[2560];
+LT_AT_START static struct lt_text saved;
 
 static const char *save(const char *first, const char *second)
 {
 	const char *copy = saved.bytes + saved.length;
 	lt_put(&saved, "%s%s", first, second);
 	lt_put_byte(&saved, '\0');
-	return saved.failed ? NULL : copy;
+	if (!saved.failed || saved.bytes == lt_saved_bytes)
+		return saved.failed ? NULL : copy;
+	saved = LT_TEXT_IN(lt_saved_bytes);
+	return save(first, second);
 }
 
 static void pass_on(const char *first, const char *second)
@@ -164,8 +169,12 @@ void lt_read_settings(char *const *environment)
 	lt_remember_stderr();
 	lt_settings.timeout_ms = DEFAULT_TIMEOUT_MS;
 	lt_settings.dump_signals = LT_BIT(SIGUSR1);
-	saved = LT_TEXT_IN(lt_saved_bytes);
-	const long length = LT_SYSCALL(getcwd, saved.bytes, LT_PATH_BYTES);
+	saved = LT_TEXT_IN(first_saved_bytes);
+	long length = LT_SYSCALL(getcwd, saved.bytes, saved.capacity / 2);
+	if (length == -ERANGE) {
+		saved = LT_TEXT_IN(lt_saved_bytes);
+		length = LT_SYSCALL(getcwd, saved.bytes, LT_PATH_BYTES);
+	}
 	if (length > 0 && saved.bytes[0] == '/') {
 		lt_settings.start_directory = saved.bytes;
 		saved.length = (size_t)length;

@@ -60,7 +60,7 @@ bool lt_is_our_stack(const stack_t *stack)
 
 void lt_give_main_thread_a_stack(void)
 {
-	char *guard = lt_main_stack_area + -(uintptr_t)lt_main_stack_area % LT_PAGE_BYTES;
+	char *guard = LT_FIRST_PAGE_OF(lt_main_stack_area);
 	LT_SYSCALL(mprotect, guard, LT_PAGE_BYTES, PROT_NONE);
 	own_stack = guard + LT_PAGE_BYTES;
 	stack_t before;

@@ -14,7 +14,7 @@ struct identity {
 	ino_t inode;
 };
 
-static struct identity at_start;
+LT_AT_START static struct identity at_start;
 
 static bool identify(int fd, struct identity *ret, mode_t *mode_ret)
 {

@@ -9,8 +9,11 @@
 
 #define LT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define LT_END_OF(array) ((array) + LT_LENGTH(array))
-/* Linked after all other data, so that what start-up touches shares one page. */
+/* Page faults are most of our start-up. What every process touches is kept with the loader's data. */
+#define LT_AT_START __attribute__((section(".data")))
+/* Linked after all other data. */
 #define LT_LARGE __attribute__((common, aligned(64)))
+#define LT_FIRST_PAGE_OF(array) ((void *)((array) + -(uintptr_t)(array) % LT_PAGE_BYTES))
 
 #define LT_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define LT_ALL_SIGNALS UINT64_MAX
