@@ -81,8 +81,7 @@ void lt_fault_init(struct lt_fault *ret, const siginfo_t *info, const ucontext_t
 static bool take_gate(const struct event *event, uint64_t deadline_ms)
 {
 	for (uint32_t owner = 0;
-	     !atomic_compare_exchange_strong(&GATE->owner, &owner, (uint32_t)lt_tid());
-	     owner = 0) {
+	     !atomic_compare_exchange_strong(&GATE->owner, &owner, (uint32_t)lt_tid()); owner = 0) {
 		if (lt_now_ms() >= deadline_ms)
 			return false;
 		lt_park_if_asked(event->interrupted);

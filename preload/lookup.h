@@ -16,7 +16,7 @@ void *lt_find_in_libc(const char *name);
 
 #define LT_NEXT_AS(type, name)                                              \
 	({                                                                  \
-		static void *found_ LT_AT_START;                                        \
+		static void *found_ LT_AT_START;                            \
 		void *next_ = __atomic_load_n(&found_, __ATOMIC_RELAXED);   \
 		if (!next_) {                                               \
 			next_ = lt_find_next(name);                         \

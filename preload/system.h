@@ -9,7 +9,8 @@
 
 #define LT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define LT_END_OF(array) ((array) + LT_LENGTH(array))
-/* Page faults are most of our start-up. What every process touches is kept with the loader's data. */
+/* Page faults are most of our start-up. What every process touches is kept with the loader's data.
+ */
 #define LT_AT_START __attribute__((section(".data")))
 /* Linked after all other data. */
 #define LT_LARGE __attribute__((common, aligned(64)))

@@ -18,9 +18,10 @@ static const char *core_of(const char *step, bool preload)
 				  .preload = preload, .before_exec = allow_cores);
 	require(WCOREDUMP(job->status));
 	assert_int_equal(count_reports(job), preload);
-	return shell("cd %s; eu-readelf -n core* | sed -n '/si_signo: .* si_errno/p; /fault address: 0x10/p; "
-		     "s/.*rip: *0x[0-9a-f]*\\([0-9a-f]\\{3\\}\\).*/\\1/p'; rm core*",
-		     scratch(""));
+	return shell(
+		"cd %s; eu-readelf -n core* | sed -n '/si_signo: .* si_errno/p; /fault address: 0x10/p; "
+		"s/.*rip: *0x[0-9a-f]*\\([0-9a-f]\\{3\\}\\).*/\\1/p'; rm core*",
+		scratch(""));
 }
 
 static void the_core_has_the_same_siginfo_and_place(void **state)

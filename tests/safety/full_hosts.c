@@ -1,4 +1,5 @@
-/* Real runtimes with handlers of their own behave as without the library, and both reports appear. */
+/* Real runtimes with handlers of their own behave as without the library, and both reports appear.
+ */
 #include <sys/resource.h>
 
 #include "tests/safety/cases.h"
@@ -15,16 +16,19 @@ static const struct host {
 	const char *frames;
 } hosts[] = {
 	{ JAVA, "caught 20005" },
-	{ JAVA " crash", "caught 20005", .signal = SIGSEGV, .frames = "^Unsafe_Put|^MemoryAccess|^\\?" },
+	{ JAVA " crash", "caught 20005", .signal = SIGSEGV,
+	  .frames = "^Unsafe_Put|^MemoryAccess|^\\?" },
 	{ "$HOSTS/go", "caught 4000" },
 	{ "$HOSTS/go crash", "caught 4000", "signal arrived during cgo execution" },
 	{ "/usr/bin/node $HOSTS/host.js", "caught 1000" },
-	{ "/usr/bin/node $HOSTS/host.js crash", "caught 1000", .signal = SIGABRT, .frames = "abort" },
+	{ "/usr/bin/node $HOSTS/host.js crash", "caught 1000", .signal = SIGABRT,
+	  .frames = "abort" },
 	{ "$HOSTS/rust", "started" },
 	{ "$HOSTS/rust overflow", "started", "has overflowed its stack", SIGSEGV, "host::descend" },
 	{ "$HOSTS/rust null", "started", .signal = SIGSEGV, .frames = "host::main" },
 	{ "$HOSTS/fortran", "started" },
-	{ "$HOSTS/fortran crash", "started", "Backtrace for this error", SIGSEGV, "^(host|MAIN__)" },
+	{ "$HOSTS/fortran crash", "started", "Backtrace for this error", SIGSEGV,
+	  "^(host|MAIN__)" },
 	{ "$HOSTS/mpi", "sum 1" },
 	{ "$HOSTS/mpi crash", "sum 1", "*** Process received signal ***", SIGSEGV, "^main" },
 	{ "mpirun.openmpi --allow-run-as-root --oversubscribe -n 2 $HOSTS/mpi", "sum 2\nsum 2" },
@@ -68,7 +72,8 @@ static void behaves_as_without_us(void **state)
 	struct process *job = run_host(host, true);
 	assert_contains(bare->out, host->output);
 	if (job->status != bare->status || strcmp(job->out, bare->out))
-		fail_with("status %#x, not %#x:\n%s%s", job->status, bare->status, job->out, job->err);
+		fail_with("status %#x, not %#x:\n%s%s", job->status, bare->status, job->out,
+			  job->err);
 	if (host->own_report) {
 		assert_int_equal(count_matches(bare->err, host->own_report), 1);
 		assert_int_equal(count_matches(job->err, host->own_report), 1);
