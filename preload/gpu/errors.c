@@ -1,9 +1,10 @@
 /* Which HIP errors are reported, and the memory of all of them. */
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "preload/gpu/recorder.h"
+#include "preload/settings.h"
+#include "preload/text.h"
 #include "preload/trigger.h"
 #include "protocol/hip_errors.h"
 
@@ -15,11 +16,11 @@ enum {
 };
 
 static struct policy {
-	bool read;
 	bool fatal;
 	bool all;
 	bool named[LT_HIP_CODE_COUNT];
 } policy;
+static bool policy_read;
 
 uint32_t lt_standing_error;
 
@@ -63,18 +64,29 @@ static bool parse_policy(const char *text, struct policy *ret)
 	return true;
 }
 
-/* Also called at the first error, which may come from an earlier constructor. */
-__attribute__((constructor)) static void read_policy(void)
+static const char *value_at_start(void)
 {
-	if (policy.read)
+	const char *value = NULL;
+	for (size_t i = 0; i < lt_settings.variable_count && !value; i++)
+		value = lt_after(lt_settings.variables[i], POLICY_VARIABLE "=");
+	return value;
+}
+
+/* Threads that get here at once all store the same. */
+void lt_read_error_policy(void)
+{
+	static bool warned;
+	if (__atomic_load_n(&policy_read, __ATOMIC_ACQUIRE) || !lt_enabled())
 		return;
-	const char *value = getenv(POLICY_VARIABLE);
-	struct policy parsed = { .read = true, .fatal = !value };
-	if (value && lt_enabled() && !parse_policy(value, &parsed)) {
-		lt_warn_bad_value(POLICY_VARIABLE, value);
-		parsed = (struct policy){ .read = true, .fatal = true };
+	const char *value = value_at_start();
+	struct policy parsed = { 0 };
+	if (!parse_policy(value ? value : "", &parsed)) {
+		if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+			lt_warn_bad_value(POLICY_VARIABLE, value);
+		parsed = (struct policy){ .fatal = true };
 	}
 	policy = parsed;
+	__atomic_store_n(&policy_read, true, __ATOMIC_RELEASE);
 }
 
 /* Returns NULL if there is no room. The first of the threads with a new key gets *is_new. */
@@ -94,7 +106,7 @@ static struct lt_recorded_error *entry_for(struct lt_flight_recorder *recorder, 
 
 void lt_hip_failed(const struct lt_invocation *invocation, uint32_t code)
 {
-	read_policy();
+	lt_read_error_policy();
 	const struct lt_hip_code *known = lt_hip_code(code);
 	const enum lt_hip_severity severity = known ? known->severity : LT_HIP_HANDLED;
 	const bool wanted = (known && policy.named[known - lt_hip_codes]) ||

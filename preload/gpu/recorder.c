@@ -50,6 +50,7 @@ struct lt_flight_recorder *lt_recorder(void)
 		return recorder;
 	if (!lt_enabled() || !lt_map_once((void **)&recorder, sizeof(*recorder)))
 		return NULL;
+	lt_read_error_policy(); /* a bad value is better told now than at the first error */
 	recorder->header.version = LT_RECORDER_VERSION;
 	recorder->header.call_names = (uintptr_t)lt_call_names;
 	recorder->header.magic = LT_RECORDER_MAGIC;

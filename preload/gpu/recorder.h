@@ -58,6 +58,7 @@ void lt_buffer_freed(const struct lt_invocation *invocation,
 
 /* ---- errors.c ---- */
 
+void lt_read_error_policy(void);
 /** Remembers an error, and reports it if it is new and LANETRACE_HIP_ERRORS asks for that. */
 void lt_hip_failed(const struct lt_invocation *invocation, uint32_t code);
 /** A fatal code that every call has returned since it was reported, or 0. */
