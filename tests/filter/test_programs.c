@@ -52,7 +52,7 @@ static void hides_the_standard_librarys_glue(void **state)
 			   "mutex", "pthread_mutex_lock std::mutex::lock in_mutex", "condition",
 			   "pthread_cond_wait (std::condition_variable::wait )?in_condition",
 			   "sleep", "sleep in_sleep", "async", "pause park in_async", "recursion",
-			   "pause park 50x.odd even. in_recursion", "glue",
+			   "pause park odd 49x.even odd. even in_recursion", "glue",
 			   "(pthread_join|\\?) std::thread::join std::future<>::get main"));
 }
 
