@@ -1,22 +1,16 @@
 /* Core files from the kernel and from gcore, against the report of the live process. */
 #include <elf.h>
-#include <sys/resource.h>
 
 #include "base/file.h"
 #include "tests/support/reports.h"
 
 #define VICTIM built("tests/core/programs/victim")
 
-static void allow_cores(void)
-{
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
-}
-
 static struct process *start_victim(const char *program, const char *rank, bool preload)
 {
 	struct process *job = START(.argv = WORDS(program, "two words", "--token=hunter2"),
 				    .env = WORDS(text_of("PMI_RANK=%s", rank), "PMI_SIZE=2"),
-				    .preload = preload, .before_exec = allow_cores);
+				    .preload = preload, .before_exec = allow_core_files);
 	wait_for_output(job, "ready");
 	wait_for_blocked_threads(job, 4);
 	return job;
@@ -94,7 +88,7 @@ static void python_frames_come_from_a_core(void **state)
 	const char *script = write_scratch("job.py", "import ctypes\ndef peek():\n"
 						     "    ctypes.string_at(16)\npeek()\n");
 	struct process *job = START(.argv = WORDS("/usr/bin/python3", script), .preload = true,
-				    .before_exec = allow_cores);
+				    .before_exec = allow_core_files);
 	const struct lt_trace *core = TRACE_OF(kernel_core(job));
 	assert_contains(names_of(event_thread(core)->stack), "string_at < peek < <module>");
 	assert_same_threads(core, only_report(job).trace);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -172,4 +173,9 @@ void wait_for_blocked_threads(struct process *process, size_t count)
 {
 	wait_until(process, has_blocked_threads, &(struct expectation){ process, NULL, count },
 		   "blocked threads");
+}
+
+void allow_core_files(void)
+{
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 }

@@ -51,3 +51,6 @@ void wait_until(struct process *process, bool (*condition)(void *), void *argume
 const char *wait_for_output(struct process *process, const char *text);
 /** Until at least `count` of its threads are blocked in system calls. */
 void wait_for_blocked_threads(struct process *process, size_t count);
+
+/** For before_exec: the process may leave a file named core* in its working directory. */
+void allow_core_files(void);
