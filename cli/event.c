@@ -190,9 +190,11 @@ static struct lt_error *report_event(const struct lt_invocation *invocation)
 	LT_AUTO(lt_live_guard) struct lt_live *live = NULL;
 	const struct lt_live_options options = { request->proc_pid, request, &control,
 						 has_memory ? LT_MEMORY_FD : -1 };
-	/* On failure the library writes the report itself, and says so. */
 	struct lt_error *error = lt_live_capture(&options, trace, &live);
 	if (error) {
+		/* The library now writes what it can, but does not know the cause. */
+		LT_AUTO_FREE char *line = lt_format("lanetrace: %s\n", error->message);
+		write_to_stderr(line, strlen(line));
 		lt_error_destroy(error);
 		return NULL;
 	}
