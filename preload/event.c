@@ -44,7 +44,7 @@ struct gate {
 };
 
 LT_LARGE char lt_gate_area[2 * LT_PAGE_BYTES];
-#define GATE ((struct gate *)LT_FIRST_PAGE_OF(lt_gate_area))
+#define GATE ((struct gate *)(lt_gate_area + -(uintptr_t)lt_gate_area % LT_PAGE_BYTES))
 _Static_assert(sizeof(struct gate) <= LT_PAGE_BYTES, "it has a page to itself");
 LT_LARGE char lt_event_stack[EVENT_STACK_BYTES];
 LT_AT_START static _Atomic bool gate_is_used;

@@ -11,17 +11,6 @@ enum {
 	MAX_LISTED_FILES = 200000
 };
 
-static const char *look_up(const void *context, const char *name)
-{
-	(void)context;
-	for (char **entry = environ; entry && *entry; entry++) {
-		const char *rest = lt_after(*entry, name);
-		if (rest && *rest == '=')
-			return rest + 1;
-	}
-	return NULL;
-}
-
 static void put_name_start(struct lt_text *text, const char *host)
 {
 	lt_put(text, "lanetrace-");
@@ -38,7 +27,7 @@ void lt_identify(const struct lt_request *request, struct lt_identity *ret)
 	struct utsname system = { 0 };
 	LT_SYSCALL(uname, &system);
 	LT_PRINT(ret->host, "%s", system.nodename);
-	ret->has_rank = lt_launched_rank(look_up, NULL, &ret->rank);
+	ret->has_rank = lt_launched_rank(lt_find_variable, environ, &ret->rank);
 	struct lt_text name = LT_TEXT_IN(ret->name);
 	put_name_start(&name, ret->host);
 	if (ret->has_rank)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "preload/stderr.h"
 #include "preload/text.h"
@@ -182,9 +183,25 @@ void lt_read_settings(char *const *environment)
 	read_environment(environment);
 }
 
+const char *lt_find_variable(const void *environment, const char *name)
+{
+	for (const char *const *entry = environment; entry && *entry; entry++) {
+		const char *rest = lt_after(*entry, name);
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
 bool lt_absolute_path(const char *path, char (*ret)[LT_PATH_BYTES])
 {
 	if (*path == '/' || !lt_settings.start_directory)
 		return LT_PRINT(*ret, "%s", path);
 	return LT_PRINT(*ret, "%s/%s", lt_settings.start_directory, path);
+}
+
+const char *lt_variable(const char *name)
+{
+	lt_read_settings(environ);
+	return lt_find_variable(lt_settings.variables, name);
 }

@@ -26,11 +26,13 @@ struct lt_settings {
 	const char *reporter;
 
 	size_t variable_count;
-	const char *variables[LT_MAX_VARIABLES]; /* for the reporter, but for LANETRACE_DIR */
+	const char *variables[LT_MAX_VARIABLES + 1]; /* for the reporter, but for LANETRACE_DIR */
 };
 extern struct lt_settings lt_settings;
 
 /** Only the first call does anything. */
 void lt_read_settings(char *const *environment);
+/** getenv, in an array like `environ`. */
+const char *lt_find_variable(const void *environment, const char *name);
 /** Makes a path that was relative at start absolute. False if it is too long. */
 bool lt_absolute_path(const char *path, char (*ret)[LT_PATH_BYTES]);

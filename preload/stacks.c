@@ -45,7 +45,6 @@ static _Atomic uint32_t slab_count;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static __thread char *own_stack;
-LT_LARGE char lt_main_stack_area[LT_PAGE_BYTES + SLOT_BYTES];
 
 static long use_stack(char *stack, stack_t *before)
 {
@@ -60,7 +59,10 @@ bool lt_is_our_stack(const stack_t *stack)
 
 void lt_give_main_thread_a_stack(void)
 {
-	char *guard = LT_FIRST_PAGE_OF(lt_main_stack_area);
+	/* Not in our own data: leak checkers and garbage collectors read all of that. */
+	char *guard = lt_map_memory(SLOT_BYTES);
+	if (!guard)
+		return;
 	LT_SYSCALL(mprotect, guard, LT_PAGE_BYTES, PROT_NONE);
 	own_stack = guard + LT_PAGE_BYTES;
 	stack_t before;

@@ -14,7 +14,6 @@
 #define LT_AT_START __attribute__((section(".data")))
 /* Linked after all other data. */
 #define LT_LARGE __attribute__((common, aligned(64)))
-#define LT_FIRST_PAGE_OF(array) ((void *)((array) + -(uintptr_t)(array) % LT_PAGE_BYTES))
 
 #define LT_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define LT_ALL_SIGNALS UINT64_MAX

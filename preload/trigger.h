@@ -13,6 +13,8 @@ extern struct lt_state lanetrace_state;
 /** False under LANETRACE_DISABLE=1. May be called before the library's constructor has run. */
 bool lt_enabled(void);
 
+/** What a LANETRACE_ variable was at start, or NULL. In a constructor, getenv does not work yet. */
+const char *lt_variable(const char *name);
 /** Says on stderr that the variable's value is not understood, and that the default holds. */
 void lt_warn_bad_value(const char *variable, const char *value);
 

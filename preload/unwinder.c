@@ -56,7 +56,13 @@ static int read_word(unw_addr_space_t space, unw_word_t address, unw_word_t *val
 	const uint64_t page = address / LT_PAGE_BYTES;
 	uint64_t *known = &readable_pages[page % KNOWN_PAGES];
 	const bool straddles = (address + sizeof(*value) - 1) / LT_PAGE_BYTES != page;
-	if (write || !page || ((*known != page || straddles) && !lt_readable(address)))
+	/* unw_backtrace's fast path writes registers to its own context, and gives up if it cannot.
+	 */
+	if (write) {
+		__builtin_memcpy((void *)address, value, sizeof(*value));
+		return 0;
+	}
+	if (!page || ((*known != page || straddles) && !lt_readable(address)))
 		return -UNW_EINVAL;
 	*known = page;
 	__builtin_memcpy(value, (const void *)address, sizeof(*value));
@@ -198,6 +204,10 @@ bool lt_unwinder_is_loaded(void)
 int lt_unwinder_backtrace(void **addresses, int capacity)
 {
 	forget_pages();
+	/* It reads its own context, just below this frame, which must not cost a system call. */
+	const uint64_t page = (uintptr_t)__builtin_frame_address(0) / LT_PAGE_BYTES;
+	readable_pages[page % KNOWN_PAGES] = page;
+	readable_pages[(page - 1) % KNOWN_PAGES] = page - 1;
 	/* A tail call, so that the first address is the caller's. */
 	return unwind.backtrace ? unwind.backtrace(addresses, capacity) : 0;
 }
