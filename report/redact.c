@@ -100,7 +100,8 @@ static void find_names(struct redaction *redaction, const char *key, const char 
 		learn_user(redaction, *text, strlen(*text));
 	} else if (!strcmp(key, "home") && **text == '/' && (*text)[1]) {
 		learn(redaction, *text, strlen(*text) - lt_ends_with(*text, "/"), "~");
-		return;
+		/* For where the folder is reached by another path. */
+		learn_user(redaction, lt_base_name(*text), strlen(lt_base_name(*text)));
 	}
 	/* The far end of a socket, as capture/facts/descriptors.c words it. */
 	const char *port = strstr(*text, " port ");
@@ -146,7 +147,7 @@ static void replace_names(struct redaction *redaction, const char *key, const ch
 	const char *copied = *text, *end = *text + strlen(*text);
 	for (const char *at = *text; at < end;) {
 		size_t length = 0;
-		const bool starts_word = at == *text || !is_word_byte(at[-1]) || *at == '/';
+		const bool starts_word = at == *text || !is_word_byte(at[-1]);
 		const char *alias =
 			starts_word ? alias_at(redaction, at, (size_t)(end - at), &length) : NULL;
 		if (!alias) {

@@ -1,4 +1,10 @@
 /* Each finding, from a real program that hangs that way; and none from those that only seem to. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
 #include "tests/report/views.h"
 
 #define THREAD(name) "thread [0-9]+ \"" name "\""
@@ -52,6 +58,41 @@ static void finds_a_cycle_through_the_thread_that_takes_the_signal(void **state)
 	kill(process->pid, SIGUSR1);
 	assert_matches(first_lines(wait_for_report(process, 0).text, 10),
 		       "deadlock: 2 threads.*\n.*" THREAD("hanger") ".* waits for mutex log_lock");
+}
+
+static void deny_ptrace(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+	      &(struct sock_fprog){ LT_COUNT(filter), filter });
+}
+
+static void finds_a_cycle_without_ptrace(void **state)
+{
+	struct process *process =
+		START(.argv = WORDS(built("tests/report/programs/hanger"), "cycle"),
+		      .preload = true, .before_exec = deny_ptrace);
+	wait_for_output(process, "ready");
+	wait_for_blocked_threads(process, 5);
+	kill(process->pid, SIGUSR1);
+	const char *text = wait_for_report(process, 0).text;
+	assert_contains(first_lines(text, 2), "deadlock: 3 threads");
+	assert_contains(text, "read without ptrace");
+}
+
+static void finds_a_cycle_in_a_static_program(void **state)
+{
+	struct process *process =
+		START(.argv = WORDS(built("tests/report/hanger-static"), "cycle"));
+	wait_for_output(process, "ready");
+	wait_for_blocked_threads(process, 5);
+	assert_matches(dump_of(process).text, "deadlock: 3 threads.*\n.* waits for mutex log_lock");
 }
 
 static void finds_a_cycle_through_the_gil(void **state)
@@ -197,6 +238,8 @@ int main(void)
 		TEST(finds_a_cycle_of_three_mutexes),
 		TEST(finds_a_cycle_of_robust_inheriting_and_recursive_mutexes),
 		TEST(finds_a_cycle_through_the_thread_that_takes_the_signal),
+		TEST(finds_a_cycle_without_ptrace),
+		TEST(finds_a_cycle_in_a_static_program),
 		TEST(finds_a_cycle_through_the_gil),
 		TEST(finds_a_cycle_through_a_write_locked_rwlock),
 		TEST(finds_a_cycle_through_a_join),

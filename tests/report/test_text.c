@@ -5,7 +5,7 @@
 
 #define PARKED(line)                                                             \
 	WORDS(IN_LIBC(__futex_abstimed_wait_common), IN_LIBC(pthread_cond_wait), \
-	      "pool::next_task|/w/src/pool.cpp:" line, IN_LIBC(start_thread))
+	      ("pool::next_task|/w/src/pool.cpp:" line), IN_LIBC(start_thread))
 
 static struct lt_trace *crash_through_glue(void)
 {

@@ -37,6 +37,21 @@ static void writes_a_whole_ticket_for_a_real_crash(void **state)
 	assert_matches(ticket, "^HSA_XNACK=1\n(.*\n)*OMP_NUM_THREADS=4$");
 }
 
+static void names_the_mpi_that_was_loaded(void **state)
+{
+	static const char *const cases[][2] = { { "libmpi.so.40", "Open MPI" },
+						{ "libmpich.so.12", "MPICH" } };
+	for (size_t i = 0; i < LT_COUNT(cases); i++) {
+		struct process *process =
+			START(.argv = WORDS(built("tests/report/programs/crasher"), "await_signal"),
+			      .env = WORDS(text_of("LD_PRELOAD=%s", cases[i][0])));
+		wait_for_output(process, "ready");
+		assert_matches(output_of(RUN_LANETRACE("dump", "--format", "markdown",
+						       text_of("%d", process->pid))),
+			       text_of("^%s +[0-9]+\\.[0-9.]+  /.*%s", cases[i][1], cases[i][0]));
+	}
+}
+
 static void stores_no_secret(void **state)
 {
 	for (const char *const *mode = WORDS("LANETRACE_MODE=auto", "LANETRACE_MODE=in-process");
@@ -227,6 +242,17 @@ static void fingerprints_hold_across_runs_and_differ_between_crashes(void **stat
 	assert_string_not_equal(first, only_report(crash("null_read", NULL)).trace->fingerprint);
 }
 
+static void fingerprints_hold_across_a_rebuild(void **state)
+{
+	for (const char *const *scene = WORDS("null_copy", "failed_assertion"); *scene; scene++) {
+		struct process *rebuilt =
+			RUN(.argv = WORDS(built("tests/report/crasher-unoptimised"), *scene),
+			    .preload = true);
+		assert_string_equal(only_report(rebuilt).trace->fingerprint,
+				    only_report(crash(*scene, NULL)).trace->fingerprint);
+	}
+}
+
 static const char *deadlock_fingerprint(int32_t first, int32_t second, int bystanders)
 {
 	struct lt_trace *trace = new_dump();
@@ -248,6 +274,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(writes_a_whole_ticket_for_a_real_crash),
+		TEST(names_the_mpi_that_was_loaded),
 		TEST(stores_no_secret),
 		TEST(says_nothing_of_this_machine_for_a_core_file),
 		TEST(keeps_hostile_text_as_text_in_every_format),
@@ -258,6 +285,7 @@ int main(void)
 		TEST(shows_source_lines_or_says_why_not),
 		TEST(fingerprints_ignore_builds_and_tell_bugs_apart),
 		TEST(fingerprints_hold_across_runs_and_differ_between_crashes),
+		TEST(fingerprints_hold_across_a_rebuild),
 		TEST(a_deadlocks_fingerprint_is_of_its_cycle_alone),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

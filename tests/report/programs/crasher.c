@@ -16,6 +16,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "scenes.h"
+
 #define SCENE __attribute__((noinline)) static void
 
 /* The compiler and the analyzer cannot see through these. */
@@ -208,15 +210,7 @@ SCENE stuck_handler(void)
 	null_write();
 }
 
-#define ENTRY(scene)          \
-	{                     \
-#scene, scene \
-	}
-
-static const struct {
-	const char *name;
-	void (*play)(void);
-} scenes[] = {
+static const struct scene scenes[] = {
 	ENTRY(null_write),	 ENTRY(null_read),	 ENTRY(null_copy),
 	ENTRY(null_call),	 ENTRY(wild_read),	 ENTRY(garbage_pointer),
 	ENTRY(constant_write),	 ENTRY(data_call),	 ENTRY(short_file),
@@ -231,8 +225,6 @@ int main(int argc, char **argv)
 {
 	if (getenv("THREAD_NAME"))
 		prctl(PR_SET_NAME, getenv("THREAD_NAME"));
-	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
-		if (!strcmp(argv[1], scenes[i].name))
-			scenes[i].play();
+	PLAY_SCENE(scenes, argv[1]);
 	return 0;
 }

@@ -19,6 +19,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "scenes.h"
+
 #define BODY __attribute__((noinline)) static void *
 
 static pthread_mutex_t queue_lock, log_lock, cache_lock;
@@ -363,15 +365,7 @@ static void progress(void)
 	START({ "spinner", spin }, { "walker", advance }, { "sleeper", hold_and_sleep });
 }
 
-#define ENTRY(scene)          \
-	{                     \
-#scene, scene \
-	}
-
-static const struct {
-	const char *name;
-	void (*play)(void);
-} scenes[] = {
+static const struct scene scenes[] = {
 	ENTRY(crowd),		ENTRY(cycle),	     ENTRY(special_cycle), ENTRY(chain),
 	ENTRY(timed_cycle),	ENTRY(rwlock_cycle), ENTRY(read_locked),   ENTRY(join_cycle),
 	ENTRY(condition_cycle), ENTRY(relock),	     ENTRY(abandoned),	   ENTRY(shared_with_child),
@@ -380,9 +374,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
-		if (!strcmp(argv[1], scenes[i].name))
-			scenes[i].play();
+	PLAY_SCENE(scenes, argv[1]);
 	sink = getchar();
 	puts("finished");
 	return 0;
