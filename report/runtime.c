@@ -14,6 +14,15 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 
 bool lt_is_c_library(const struct lt_frame *frame)
 {
+	/* In a debugger's text, a frame that has a line has no module. */
+	const size_t count = frame->locations.count;
+	const char *file = !frame->module && count ? frame->locations.items[count - 1].file : NULL;
+	if (file)
+		return starts_with_any(file, LT_NAMES("../sysdeps/", "./nptl/", "./stdlib/",
+						      "./assert/", "./malloc/", "./csu/", "../csu/",
+						      "./libio/", "./stdio-common/", "./debug/",
+						      "pthread_create.c", "pthread_cond_wait.c"));
+
 	return frame->module && starts_with_any(lt_base_name(frame->module->path),
 						LT_NAMES("libc.so", "libc-2.", "libpthread.so",
 							 "libpthread-2.", "[vdso]"));

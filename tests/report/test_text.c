@@ -176,6 +176,15 @@ static void knows_a_null_call_in_a_core_file_by_its_pc(void **state)
 	assert_contains(VIEW_OF(trace, 0), "call through a null pointer in caller");
 }
 
+static void knows_the_c_library_by_its_sources_in_a_debuggers_text(void **state)
+{
+	struct lt_trace *trace = new_crash(WORDS("abort|./stdlib/abort.c:79", "check|a.c:1"));
+	trace->event = (struct lt_event){ .kind = LT_EVENT_IMPORT, .tid = 100, .signal = SIGABRT };
+	LT_EACH(frame, &trace->frames)
+		(*frame)->module = NULL;
+	assert_contains(VIEW_OF(trace, 0), "abort called in check, a.c:1\n");
+}
+
 static void says_why_a_dump_was_taken(void **state)
 {
 	struct lt_trace *trace = new_dump();
@@ -266,6 +275,7 @@ int main(void)
 		TEST(keeps_the_brief_under_40_lines_whatever_the_trace),
 		TEST(names_the_users_python_line_under_a_framework),
 		TEST(knows_a_null_call_in_a_core_file_by_its_pc),
+		TEST(knows_the_c_library_by_its_sources_in_a_debuggers_text),
 		TEST(says_why_a_dump_was_taken),
 		TEST(gives_a_cause_without_rows),
 		TEST(calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle),
