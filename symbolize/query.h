@@ -8,10 +8,9 @@
 
 struct lt_query {
 	uint64_t address;
-	bool faulting; /* an event happened here */
-
 	const char *symbol; /* as in the table, without its version; NULL if none covers it */
 	bool exported;
+	bool faulting; /* an event happened here */
 	/* From DWARF, innermost first. `function` may be mangled or NULL, and `name` is not set. */
 	LT_VECTOR(struct lt_location) locations;
 };

@@ -68,7 +68,7 @@ bool lt_has_symbol_table(Elf *elf)
 
 static void scan_table(struct search *search, Elf *elf, uint32_t type)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	const Elf_Data *table = elf_getdata(table_of(elf, type, &header), NULL);
 	if (!table || !table->d_buf || gelf_getclass(elf) != ELFCLASS64)
 		return;

@@ -20,7 +20,11 @@ struct build {
 	lt_frames frames;
 	lt_queries queries;
 	struct lt_module_files files;
+	const char *lack, *cause; /* for a note: one of the three below, and why */
 };
+
+static const char no_names[] = "no names", no_lines[] = "no lines",
+		  some_lines[] = "some lines are missing";
 
 struct symbolizer {
 	struct lt_trace *trace;
@@ -129,14 +133,21 @@ static bool has_nameless_frame(const struct build *build)
 	return false;
 }
 
+static void set_lack(struct build *build, const char *lack, const char *cause)
+{
+	if (build->lack)
+		return;
+	build->lack = lack;
+	build->cause = cause;
+}
+
 static void find_symbols(struct symbolizer *symbolizer, struct build *build)
 {
 	struct lt_module_files *files = &build->files;
 	make_queries(symbolizer, build);
 	if (out_of_time(symbolizer)) {
 		if (has_nameless_frame(build))
-			lt_trace_note(symbolizer->trace, "no names for %s: time ran out",
-				      path_of(build));
+			set_lack(build, no_names, "time ran out");
 		return;
 	}
 	LT_EACH(module, &build->modules)
@@ -146,11 +157,9 @@ static void find_symbols(struct symbolizer *symbolizer, struct build *build)
 		lt_find_symbols(&symbolizer->locator.arena, &files->binary, &files->debug,
 				&build->queries);
 	else if (has_nameless_frame(build) && *path_of(build) != '[')
-		lt_trace_note(symbolizer->trace, "no names for %s: %s", path_of(build),
-			      files->problem);
+		set_lack(build, no_names, files->problem);
 	if (files->refused && !files->dwarf_path)
-		lt_trace_note(symbolizer->trace, "no lines for %s: %s", path_of(build),
-			      files->refused);
+		set_lack(build, no_lines, files->refused);
 }
 
 /* The line at which a thread sends itself a signal tells nothing. */
@@ -187,8 +196,8 @@ static void find_lines(struct symbolizer *symbolizer, struct build *build)
 					 : lt_read_debug_info_in_turn(&symbolizer->locator, file,
 								      files->dwarf_path, &wanted);
 	if (error)
-		lt_trace_note(symbolizer->trace, "some lines are missing for %s: %s",
-			      path_of(build), error->message);
+		set_lack(build, some_lines,
+			 lt_arena_string(&symbolizer->locator.arena, error->message));
 	lt_error_destroy(error);
 }
 
@@ -230,8 +239,10 @@ static size_t count_facts(const struct lt_location *locations, size_t count)
 	return facts;
 }
 
-static void give_answers(struct symbolizer *symbolizer, struct build *build)
+/* Returns whether any frame gained by them. */
+static bool give_answers(struct symbolizer *symbolizer, struct build *build)
 {
+	bool gained = false;
 	LT_EACH(each, &build->frames) {
 		struct lt_frame *frame = *each;
 		const struct lt_query *query =
@@ -243,10 +254,37 @@ static void give_answers(struct symbolizer *symbolizer, struct build *build)
 		if (count_facts(found, count) <=
 		    count_facts(frame->locations.items, frame->locations.count))
 			continue;
+		gained = true;
 		frame->locations.count = 0;
 		for (size_t i = 0; i < count; i++)
 			add_location(symbolizer, frame, found[i]);
 	}
+	return gained;
+}
+
+/* What a stored report says of a lack is out of date once a later run has found more. */
+static void forget_lack(struct lt_trace *trace, const struct build *build, const char *lack)
+{
+	LT_AUTO_FREE char *start = lt_format("%s for %s: ", lack, path_of(build));
+	size_t kept = 0;
+	LT_EACH(note, &trace->notes)
+		if (!lt_starts_with(*note, start))
+			trace->notes.items[kept++] = *note;
+	trace->notes.count = kept;
+}
+
+static void finish_build(struct symbolizer *symbolizer, struct build *build)
+{
+	struct lt_trace *trace = symbolizer->trace;
+	if (give_answers(symbolizer, build)) {
+		forget_lack(trace, build, no_names);
+		if (build->files.dwarf_path) {
+			forget_lack(trace, build, no_lines);
+			forget_lack(trace, build, some_lines);
+		}
+	}
+	if (build->lack)
+		lt_trace_note(trace, "%s for %s: %s", build->lack, path_of(build), build->cause);
 }
 
 static void look_up(struct symbolizer *symbolizer, struct build **builds, size_t count)
@@ -259,7 +297,7 @@ static void look_up(struct symbolizer *symbolizer, struct build **builds, size_t
 	for (size_t i = 0; i < count; i++) {
 		find_lines(symbolizer, builds[i]);
 		lt_module_files_close(&builds[i]->files);
-		give_answers(symbolizer, builds[i]);
+		finish_build(symbolizer, builds[i]);
 	}
 }
 

@@ -102,6 +102,7 @@ static bool has_scanned(void *server)
 	return strstr(read_whole(((struct process *)server)->err_path), "recorded buildid=");
 }
 
+/* debuginfod 0.188 takes a port but no address. It serves only the test's own program. */
 static void gets_lines_from_a_debuginfod_server(void **state)
 {
 	int port;

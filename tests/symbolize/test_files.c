@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/elf_file.h"
+#include "base/text.h"
 #include "tests/symbolize/lookup.h"
 
 static const char *app;
@@ -153,6 +155,40 @@ static void keeps_what_a_frame_has_until_it_finds_more(void **state)
 	assert_string_equal(LOOK_UP(trace, .debug_dirs = FOLDERS(scratch("d"))), READ_WITH_LINES);
 }
 
+static void withdraws_a_note_once_the_file_is_found(void **state)
+{
+	struct lt_trace *trace = trace_after("gcc-O2", "mv app away");
+	check(trace, "?", "no names for");
+	rename(scratch("away"), app);
+	check(trace, READ_WITH_LINES, NULL);
+}
+
+static void survives_damaged_debug_information(void **state)
+{
+	const char *path = subject("gcc-O2"), *whole = read_whole(path);
+	const uint64_t start = symbol_address(path, "main");
+	LT_AUTO(lt_elf_file_close) struct lt_elf_file file = { 0 };
+	GElf_Shdr first;
+	assert_ok(lt_elf_file_open(&file, path));
+	require(lt_elf_section(file.elf, ".debug_info", &first));
+	size_t named = 0;
+	for (uint64_t round = 0, seed = 1; round < 300; round++) {
+		struct lt_trace *trace = new_trace();
+		struct lt_module *module = add_module(trace, path);
+		char *bytes = module->bytes =
+			lt_arena_copy(&trace->arena, whole, module->file_size);
+		module->byte_count = module->file_size;
+		for (int i = 0; i < 20; i++)
+			bytes[first.sh_offset +
+			      next_random(&seed) % (module->file_size - first.sh_offset)] =
+				(char)next_random(&seed);
+		for (uint64_t at = 0; at < 2000; at += 37)
+			add_frame(trace, module, start + at);
+		named += lt_starts_with(LOOK_UP(trace, 0), "main");
+	}
+	assert_true(named > 200);
+}
+
 static void finds_one_build_under_any_of_its_paths(void **state)
 {
 	struct lt_trace *trace = trace_after("gcc-O2", "rm app");
@@ -246,6 +282,8 @@ int main(void)
 		TEST(reads_a_deleted_binary_only_while_it_is_open),
 		TEST(reads_a_module_that_exists_only_in_memory),
 		TEST(keeps_what_a_frame_has_until_it_finds_more),
+		TEST(withdraws_a_note_once_the_file_is_found),
+		TEST(survives_damaged_debug_information),
 		TEST(finds_one_build_under_any_of_its_paths),
 		TEST(stops_at_the_deadline),
 		TEST(reads_split_dwarf_and_says_when_it_is_gone),
