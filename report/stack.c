@@ -100,6 +100,7 @@ struct layout {
 	lt_strings packs;
 	bool hides_program_code;
 	bool at_end;
+	uint64_t unnumbered; /* rows above the first line, which reads #0 */
 };
 
 #define ADD_REMARK(layout, ...)                      \
@@ -144,6 +145,8 @@ static bool add_row(struct layout *layout, const struct lt_row *row)
 		return false;
 	}
 	end_hidden_run(layout);
+	if (!layout->lines.count)
+		layout->unnumbered = row->number;
 	if (row->frame->kind != LT_FRAME_GAP)
 		LT_APPEND(layout->arena, &layout->lines, (struct line){ .row = row });
 	else if (row->frame->skipped)
@@ -164,10 +167,12 @@ static void add_recursion(struct layout *layout, const struct lt_row *first, siz
 		return;
 	}
 	end_hidden_run(layout);
-	const char *frames =
-		count == 1 ? lt_arena_format(layout->arena, "#%" PRIu64 " occurs", first->number)
-			   : lt_arena_format(layout->arena, "#%" PRIu64 "-#%" PRIu64 " occur",
-					     first->number, first[count - 1].number);
+	const uint64_t from = LT_MAX(first->number, layout->unnumbered) - layout->unnumbered;
+	const uint64_t to = first[count - 1].number - layout->unnumbered;
+	const char *frames = from == to
+				     ? lt_arena_format(layout->arena, "#%" PRIu64 " occurs", from)
+				     : lt_arena_format(layout->arena,
+						       "#%" PRIu64 "-#%" PRIu64 " occur", from, to);
 	ADD_REMARK(layout, "recursion: %s %s%s times", frames,
 		   first->cycle_estimated ? "about " : "",
 		   lt_count_text(layout->arena, first->cycle_count));
@@ -214,15 +219,15 @@ static int columns_of(const char *text)
 	return columns;
 }
 
-static void print_row(struct lt_printer *printer, const struct lt_row *row, int indent,
-		      int number_columns, int name_columns)
+static void print_row(struct lt_printer *printer, const struct lt_row *row, uint64_t number,
+		      int indent, int number_columns, int name_columns)
 {
 	const bool whole = printer->view->all;
 	const bool glue = row->hidden_by && printer->view->elided == LT_ELIDED_INDENT;
 	const char *name = lt_row_name(&printer->arena, row, whole);
 	const char *place = lt_row_place(&printer->arena, row, whole);
 	lt_print(printer, LT_STYLE_FAINT, "%*s#%-*" PRIu64, indent + glue * GLUE_INDENT, "",
-		 number_columns, row->number);
+		 number_columns, number);
 	lt_print(printer, glue ? LT_STYLE_FAINT : LT_STYLE_PLAIN, "%s", name);
 	if (*place)
 		lt_print(printer, glue ? LT_STYLE_FAINT : LT_STYLE_PLACE, "%*s%s",
@@ -255,7 +260,8 @@ void lt_print_stack(struct lt_printer *printer, const struct lt_stack *stack, in
 	}
 	LT_EACH(line, &layout.lines) {
 		if (line->row)
-			print_row(&own, line->row, indent, number_columns, name_columns);
+			print_row(&own, line->row, line->row->number - layout.unnumbered, indent,
+				  number_columns, name_columns);
 		else
 			lt_print_line(&own, LT_STYLE_FAINT, "%*s... %s",
 				      indent + number_columns + 1, "", line->remark);

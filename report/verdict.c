@@ -38,16 +38,36 @@ const struct lt_thread *lt_event_thread(const struct lt_trace *trace)
 	return trace->event.tid ? lt_trace_thread(trace, trace->event.tid) : NULL;
 }
 
+/*
+ * Handlers nest both ways: one may interrupt the fault's, and the fault may be in one. The fault's
+ * registers hold its pc, which tells; failing that it lies below them all.
+ */
+static size_t handlers_above_fault(const struct lt_event *event, const struct lt_stack *stack)
+{
+	size_t handlers = 0;
+	for (size_t i = 1; i < stack->frames.count; i++) {
+		if (!stack->frames.items[i - 1]->signal)
+			continue;
+		handlers++;
+		const struct lt_frame *frame = stack->frames.items[i];
+		LT_EACH(reg, &event->registers)
+			if (frame->module && reg->value == frame->module->load_bias + frame->offset)
+				return handlers;
+	}
+	return LT_MAX(handlers, 1);
+}
+
 const struct lt_stack *lt_event_stack(struct lt_arena *arena, const struct lt_trace *trace)
 {
 	const struct lt_thread *thread = lt_event_thread(trace);
 	if (!thread || !thread->stack || !trace->event.in_handler)
 		return thread ? thread->stack : NULL;
 	struct lt_stack *below = lt_arena_copy(arena, thread->stack, sizeof(*below));
-	for (bool passed = false; !passed && below->frames.count; below->frames.count--)
-		passed = (*below->frames.items++)->signal;
-	for (bool passed = false; !passed && below->rows.count; below->rows.count--)
-		passed = (below->rows.items++)->frame->signal;
+	const size_t handlers = handlers_above_fault(&trace->event, below);
+	for (size_t passed = 0; passed < handlers && below->frames.count; below->frames.count--)
+		passed += (*below->frames.items++)->signal;
+	for (size_t passed = 0; passed < handlers && below->rows.count; below->rows.count--)
+		passed += (below->rows.items++)->frame->signal;
 	return below;
 }
 
@@ -107,9 +127,12 @@ static void explain_occasion(struct lt_verdict *verdict, const struct lt_trace *
 	} else if (event->kind == LT_EVENT_PEER) {
 		lt_verdict_add(verdict, "taken because another rank failed; this one did not");
 	} else if (event->in_handler) {
-		lt_verdict_add(verdict, "the job's own handler for %s has not returned from this:",
-			       lt_signal_name(arena, event->signal));
+		const struct lt_thread *thread = lt_event_thread(trace);
 		lt_explain_signal(verdict, trace, lt_event_stack(arena, trace));
+		lt_verdict_add(verdict,
+			       "the job's own handler for %s has not returned: it is in %s",
+			       lt_signal_name(arena, event->signal),
+			       lt_stack_whereabouts(arena, thread ? thread->stack : NULL));
 	} else if (event->signal) {
 		const char *sender = lt_signal_sender(arena, trace);
 		lt_verdict_add(verdict, "taken on %s%s%s%s", lt_signal_name(arena, event->signal),

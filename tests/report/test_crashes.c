@@ -105,7 +105,7 @@ static void shows_a_fault_whose_handler_is_stuck(void **state)
 	const char *text = dump_of(start_scene("stuck_handler", NULL)).text;
 	assert_matches(
 		text,
-		"own handler for SIGSEGV has not returned.*\n  write to 0x10 \\(null pointer \\+ 16\\) in null_write,");
+		"^  write to 0x10 \\(null pointer \\+ 16\\) in null_write,.*\n.* has not returned: it is in read, called from stay_in_handler");
 	assert_contains(text, "faulted, and is still in its handler");
 }
 

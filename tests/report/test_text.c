@@ -44,8 +44,8 @@ static void gives_the_verdict_then_the_crashed_thread_then_the_crowd(void **stat
 		"thread 200 \"odd\": waiting for the GIL\n.*\n.*\n"
 		"\n"
 		"10 threads \"worker\" 20-25,27-30: waiting in pthread_cond_wait\n"
-		"  #1   pthread_cond_wait       libc.so.6\\+0x[0-9a-f]+\n"
-		"  #2   pool::next_task         src/pool.cpp:30\n"
+		"  #0   pthread_cond_wait       libc.so.6\\+0x[0-9a-f]+\n"
+		"  #1   pool::next_task         src/pool.cpp:30\n"
 		"\n"
 		"note: libm.so.6 has no symbols\n"
 		"read with ptrace\n"
@@ -185,6 +185,19 @@ static void knows_the_c_library_by_its_sources_in_a_debuggers_text(void **state)
 	assert_contains(VIEW_OF(trace, 0), "abort called in check, a.c:1\n");
 }
 
+static void finds_the_fault_among_nested_handlers(void **state)
+{
+	struct lt_trace *trace = new_crash(WORDS("on_fault|/w/a.c:1", "first", "on_alarm|/w/a.c:2",
+						 "second", "main|/w/a.c:3"));
+	trace->event.kind = LT_EVENT_DUMP;
+	trace->event.in_handler = true;
+	trace->frames.items[1]->signal = trace->frames.items[3]->signal = true;
+	assert_contains(VIEW_OF(trace, 0), "+ 16) in main,");
+	LT_APPEND(&trace->arena, &trace->event.registers,
+		  (struct lt_register){ "rip", trace->frames.items[2]->offset });
+	assert_contains(VIEW_OF(trace, 0), "+ 16) in on_alarm,");
+}
+
 static void says_why_a_dump_was_taken(void **state)
 {
 	struct lt_trace *trace = new_dump();
@@ -276,6 +289,7 @@ int main(void)
 		TEST(names_the_users_python_line_under_a_framework),
 		TEST(knows_a_null_call_in_a_core_file_by_its_pc),
 		TEST(knows_the_c_library_by_its_sources_in_a_debuggers_text),
+		TEST(finds_the_fault_among_nested_handlers),
 		TEST(says_why_a_dump_was_taken),
 		TEST(gives_a_cause_without_rows),
 		TEST(calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle),

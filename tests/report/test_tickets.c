@@ -10,7 +10,7 @@
 #include "trace/json.h"
 #include "trace/system.h"
 
-#define HOSTILE "\033[2J\r\n```\n</details><script>x</script>`\xff\xe2\x80\xae"
+#define HOSTILE "\033[2J\r\n```\n</details>`<script>x</script>\xff\xe2\x80\xae"
 
 static const char *shown(const struct report *report, const char *option, const char *format)
 {
