@@ -112,10 +112,9 @@ static void ask_each(struct fanout *fanout, lt_strings (*words_for)(struct fanou
 		const char *cause = node->failure ? node->failure : errands.items[i].failure;
 		if (node->answered)
 			continue;
-		struct lt_error *error = lt_error_new("unreachable: %s: %s", node->name,
-						      cause ? cause : "it gave no report");
-		lt_merge_missing(fanout->merge, "%s", error->message);
-		lt_warn(error);
+		cause = cause ? cause : "it gave no report";
+		lt_merge_unreachable(fanout->merge, node->name, cause);
+		lt_warn(lt_error_new("unreachable: %s: %s", node->name, cause));
 	}
 }
 

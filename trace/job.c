@@ -85,5 +85,5 @@ const struct lt_schema lt_job_schema =
 		  FIELD(moments, LT_OBJECT, .vector = true, .schema = &moment_schema),
 		  FIELD(members, LT_OBJECT, .vector = true, .always = true, .max = LT_MAX_RANKS,
 			.schema = &member_schema),
-		  FIELD(missing, LT_STRING, .vector = true));
+		  FIELD(unreachable_hosts, LT_STRING, .vector = true), FIELD(missing, LT_STRING, .vector = true));
 #undef FIELD

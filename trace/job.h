@@ -84,6 +84,7 @@ struct lt_job {
 	LT_VECTOR(struct lt_program) programs;
 	LT_VECTOR(struct lt_moment) moments;
 	LT_VECTOR(struct lt_member) members;
+	lt_strings unreachable_hosts;
 	lt_strings missing; /* damaged files, unreachable nodes; one line each */
 };
 

@@ -92,6 +92,9 @@ struct lt_remote_start lt_remote_start_of(struct lt_arena *arena, pid_t launcher
 {
 	struct lt_remote_start start = { 0 };
 	LT_AUTO(lt_vector_deinit) lt_tids pids = { 0 };
+	struct lt_local_process top;
+	if (!lt_local_process_read(arena, launcher, &top))
+		return start;
 	LT_APPEND(NULL, &pids, launcher);
 	lt_add_descendants(&pids);
 	LT_EACH(pid, &pids) {
@@ -100,7 +103,7 @@ struct lt_remote_start lt_remote_start_of(struct lt_arena *arena, pid_t launcher
 		struct lt_local_process process;
 		/* What a rank runs with ssh is its own affair. */
 		if ((strcmp(program, "ssh") && strcmp(program, "rsh")) ||
-		    !lt_local_process_read(arena, *pid, &process) || process.rank.child ||
+		    !lt_local_process_read(arena, *pid, &process) || (process.rank.known && !lt_is_same_job(&process.rank, &top.rank)) ||
 		    !ssh_destination(&words))
 			continue;
 		LT_APPEND(arena, &start.hosts, ssh_destination(&words));

@@ -52,7 +52,7 @@ static struct reach reach_of(struct graph *graph, struct lt_arena *arena,
 	void **slot = lt_map_slot(&graph->colours, &key, sizeof(key));
 	if (!*slot)
 		*slot = (void *)palette[(graph->colours.count - 1) % LT_COUNT(palette)];
-	reach.colour = node->load.failed && numbers.count == 1 ? "#f4a6a0" : *slot;
+	reach.colour = lt_node_failed(node) ? "#f4a6a0" : *slot;
 
 	const char *some = lt_ranges_text(arena, numbers.items, numbers.count, MAX_LABEL_RANGES);
 	const uint64_t workers = node->load.threads + node->load.waves;

@@ -93,7 +93,7 @@ static void open_branch(struct lt_printer *page, const struct lt_section *sectio
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
 	const lt_numbers numbers = lt_node_numbers(&arena, node);
 	fprintf(page->out, "<details%s%s data-ranks=\"%s\">", open ? " open" : "",
-		node->load.failed ? " class=\"failed\"" : "",
+		lt_node_failed(node) ? " class=\"failed\"" : "",
 		lt_ranges_text(&arena, numbers.items, numbers.count, 0));
 	print_element(page->out, "summary", NULL,
 		      lt_arena_format(&arena, "%s%s", title,
@@ -139,13 +139,12 @@ static void print_rank_map(struct lt_printer *page, const struct lt_section *sec
 		lt_unit_noun(section, 1));
 	size_t odd = 0;
 	LT_EACH(class, &summary->classes) {
-		LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
 		const bool listed = class->kind != LT_CLASS_ODD || odd++ < MAX_CLASSES_SHOWN;
 		fprintf(page->out, "<li%s data-kind=\"%s\" data-ranks=\"%s\">",
 			listed ? "" : " hidden", kinds[class->kind],
-			lt_ranges_text(&arena, class->numbers.items, class->numbers.count, 0));
+			class->ranges);
 		print_element(page->out, "b", NULL,
-			      lt_units_text(&arena, section, &class->numbers, false));
+			      class->who);
 		fputc(' ', page->out);
 		print_element(page->out, "span", NULL, class->label);
 		fputs("</li>\n", page->out);

@@ -39,7 +39,7 @@ struct lt_merge {
 	struct lt_stack_pool pool;
 	struct lt_map strings, programs, moments, members_by_key;
 	LT_VECTOR(struct member *) members;
-	lt_strings missing;
+	lt_strings missing, unreachable_hosts;
 	const char *chosen_job;
 };
 
@@ -63,6 +63,7 @@ void lt_merge_destroy(struct lt_merge *merge)
 	lt_map_deinit(&merge->members_by_key);
 	lt_vector_deinit(&merge->members);
 	lt_vector_deinit(&merge->missing);
+	lt_vector_deinit(&merge->unreachable_hosts);
 	free(merge);
 }
 
@@ -98,6 +99,12 @@ void lt_merge_missing(struct lt_merge *merge, const char *format, ...)
 	LT_APPEND(NULL, &merge->missing,
 		  keep_string(merge, lt_arena_vformat(&merge->arena, format, arguments)));
 	va_end(arguments);
+}
+
+void lt_merge_unreachable(struct lt_merge *merge, const char *host, const char *cause)
+{
+	LT_APPEND(NULL, &merge->unreachable_hosts, keep_string(merge, host));
+	lt_merge_missing(merge, "unreachable: %s: %s", host, cause);
 }
 
 static lt_strings keep_strings(struct lt_merge *merge, const lt_strings *strings)
@@ -314,6 +321,8 @@ void lt_merge_add(struct lt_merge *merge, const struct lt_trace *trace, const ch
 		LT_EACH(report, &given->reports)
 			add_report(merge, member, report, moments[report->moment]);
 	}
+	LT_EACH(host, &job.unreachable_hosts)
+		LT_APPEND(NULL, &merge->unreachable_hosts, keep_string(merge, *host));
 	LT_EACH(line, &job.missing)
 		LT_APPEND(NULL, &merge->missing, keep_string(merge, *line));
 }
@@ -330,6 +339,17 @@ static int compare_members(const void *left, const void *right)
 static int compare_lines(const void *a, const void *b)
 {
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Kept strings that are equal are the same pointer. */
+static lt_strings as_sorted_set(struct lt_arena *arena, lt_strings *kept)
+{
+	lt_strings set = { 0 };
+	LT_SORT(kept, compare_lines);
+	LT_EACH(line, kept)
+		if (line == kept->items || line[-1] != *line)
+			LT_APPEND(arena, &set, *line);
+	return set;
 }
 
 static uint32_t finish_moment(struct lt_merge *merge, struct shared *entry)
@@ -383,10 +403,8 @@ struct lt_trace *lt_merge_finish(struct lt_merge *merge)
 		if (!merge->chosen_job || (*member)->program->program.job_id == merge->chosen_job)
 			job->members.items[job->members.count++] = finish_member(merge, *member);
 
-	LT_SORT(&merge->missing, compare_lines);
-	LT_EACH(line, &merge->missing)
-		if (line == merge->missing.items || line[-1] != *line)
-			LT_APPEND(&trace->arena, &job->missing, *line);
+	job->missing = as_sorted_set(&trace->arena, &merge->missing);
+	job->unreachable_hosts = as_sorted_set(&trace->arena, &merge->unreachable_hosts);
 	merge->result = NULL;
 	return trace;
 }

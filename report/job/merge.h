@@ -20,8 +20,9 @@ void lt_merge_guard(struct lt_merge *const *merge);
  * texts, whose host and pid may be unknown or equal; it may be NULL.
  */
 void lt_merge_add(struct lt_merge *merge, const struct lt_trace *trace, const char *source);
-/** Records what the result lacks, such as a damaged file or an unreachable node. */
+/** Records what the result lacks, such as a damaged file. */
 void lt_merge_missing(struct lt_merge *merge, const char *format, ...) LT_PRINTF(2);
+void lt_merge_unreachable(struct lt_merge *merge, const char *host, const char *cause);
 /** The number of processes so far. */
 size_t lt_merge_count(const struct lt_merge *merge);
 /** Leaves out of the result every process whose job id is not this one. */

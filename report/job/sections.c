@@ -5,7 +5,7 @@
 #include "trace/wrappers.h"
 
 enum {
-	MAX_RANGES = 8,
+	MAX_RANGES_BYTES = 40,
 	MAX_NAME_BYTES = 80,
 };
 
@@ -148,12 +148,20 @@ static uint64_t job_key(const struct lt_program *program)
 	return lt_hash_string(lt_hash_string(program->size, program->launcher), program->job_id);
 }
 
+/* An interactive shell under Slurm is a job of one rank, and seldom the one that is meant. */
+static bool is_minor(const struct lt_section *section)
+{
+	return section->kind == LT_SECTION_JOB && section->program->size == 1 && !(section->units.count && section->units.items->failure);
+}
+
 static int compare_sections(const void *left, const void *right)
 {
 	const struct lt_section *a = *(struct lt_section *const *)left;
 	const struct lt_section *b = *(struct lt_section *const *)right;
 	if (a->kind != b->kind)
 		return LT_COMPARE(a->kind, b->kind);
+	if (is_minor(a) != is_minor(b))
+		return is_minor(a) ? 1 : -1;
 	return a->time_us != b->time_us ? LT_COMPARE(b->time_us, a->time_us)
 					: LT_COMPARE(a->program, b->program);
 }
@@ -241,15 +249,24 @@ const char *lt_unit_noun(const struct lt_section *section, size_t count)
 	return count == 1 ? "rank" : "ranks";
 }
 
+const char *lt_ranged_units_text(struct lt_arena *arena, const struct lt_section *section,
+				 size_t count, const char *ranges, bool whole)
+{
+	const char *noun = lt_unit_noun(section, count);
+	if (count == 1)
+		return lt_arena_format(arena, "%s %s", noun, ranges);
+	const char *cut = whole || strlen(ranges) <= MAX_RANGES_BYTES ? NULL : strchr(ranges + MAX_RANGES_BYTES, ',');
+	if (cut)
+		ranges = lt_arena_format(arena, "%.*s,...", (int)(cut - ranges), ranges);
+	return lt_arena_format(arena, "%s %s [%s]", lt_count_text(arena, count), noun, ranges);
+}
+
 const char *lt_units_text(struct lt_arena *arena, const struct lt_section *section,
 			  const lt_numbers *numbers, bool whole)
 {
-	const char *noun = lt_unit_noun(section, numbers->count);
-	if (numbers->count == 1)
-		return lt_arena_format(arena, "%s %u", noun, numbers->items[0]);
-	return lt_arena_format(
-		arena, "%s %s [%s]", lt_count_text(arena, numbers->count), noun,
-		lt_ranges_text(arena, numbers->items, numbers->count, whole ? 0 : MAX_RANGES));
+	const char *ranges =
+		lt_ranges_text(arena, numbers->items, numbers->count, whole ? 0 : MAX_RANGES_BYTES);
+	return lt_ranged_units_text(arena, section, numbers->count, ranges, whole);
 }
 
 const char *lt_unit_address(struct lt_arena *arena, const struct lt_unit *unit)

@@ -100,6 +100,15 @@ static gatherings gather(struct positions *positions, const struct lt_section *s
 	return list;
 }
 
+static void add_class(struct lt_summary *summary, const struct lt_section *section,
+		      enum lt_class_kind kind, const char *label, const lt_numbers *numbers)
+{
+	struct lt_arena *arena = summary->verdict.arena;
+	LT_APPEND(arena, &summary->classes,
+		  (struct lt_class){ kind, label, lt_units_text(arena, section, numbers, false),
+				     lt_ranges_text(arena, numbers->items, numbers->count, 0) });
+}
+
 /* Goes on in the last line if there is room. */
 static void add_clause(struct lt_verdict *verdict, size_t first_line, const char *clause)
 {
@@ -132,9 +141,7 @@ static void explain_positions(struct lt_summary *summary, const struct lt_sectio
 		const struct gathering *gathering = list.items[i];
 		const size_t count = gathering->numbers.count;
 		const bool crowd = i + 1 == list.count;
-		LT_APPEND(arena, &summary->classes,
-			  (struct lt_class){ crowd ? LT_CLASS_CROWD : LT_CLASS_ODD,
-					     gathering->label, gathering->numbers });
+		add_class(summary, section, crowd ? LT_CLASS_CROWD : LT_CLASS_ODD, gathering->label, &gathering->numbers);
 		if (!crowd && i >= MAX_ODD_NAMED && !all) {
 			unnamed_units += count;
 			unnamed_places++;
@@ -191,23 +198,31 @@ static void explain_movement(struct lt_verdict *verdict, const struct lt_section
 		lt_verdict_add(verdict, "%s, %s did not move", since, those_still);
 }
 
+/* From the gaps between the units, so that the work does not grow with the size that a job claims. */
 static void explain_absence(struct lt_summary *summary, const struct lt_section *section, bool all)
 {
 	struct lt_arena *arena = summary->verdict.arena;
-	lt_numbers absent = { 0 };
-	size_t next = 0;
-	for (uint32_t rank = 0; rank < section->program->size; rank++) {
-		if (next < section->units.count && section->units.items[next].number == rank)
-			next++;
-		else
-			LT_APPEND(arena, &absent, rank);
+	const uint32_t size = section->program->size;
+	LT_AUTO(lt_stream_deinit) struct lt_stream stream;
+	FILE *out = lt_stream_open(&stream);
+	size_t absent = 0;
+	for (uint32_t i = 0, first = 0; first < size; i++) {
+		const uint32_t end =
+			i < section->units.count ? LT_MIN(section->units.items[i].number, size) : size;
+		if (end > first)
+			fprintf(out, "%s%u", absent ? "," : "", first);
+		if (end > first + 1)
+			fprintf(out, "-%u", end - 1);
+		absent += end - first;
+		first = end + 1;
 	}
-	if (!absent.count)
+	if (!absent)
 		return;
-	lt_verdict_add(&summary->verdict, "no report from %s",
-		       lt_units_text(arena, section, &absent, all));
+	const char *ranges = lt_arena_string(arena, lt_stream_text(&stream));
+	const char *who = lt_ranged_units_text(arena, section, absent, ranges, all);
+	lt_verdict_add(&summary->verdict, "no report from %s", who);
 	LT_APPEND(arena, &summary->classes,
-		  (struct lt_class){ LT_CLASS_MISSING, "no report", absent });
+		  (struct lt_class){ LT_CLASS_MISSING, "no report", who, ranges });
 }
 
 static const char *with_fingerprint(struct lt_arena *arena, const struct lt_failure_kind *kind)
@@ -241,8 +256,7 @@ static void explain_failures(struct lt_summary *summary, const struct lt_section
 		lt_unit_address(arena, first), lt_unit_command(arena, first));
 	for (size_t i = 0; i < kinds->count; i++) {
 		const struct lt_failure_kind *kind = kinds->items[i];
-		LT_APPEND(arena, &summary->classes,
-			  (struct lt_class){ LT_CLASS_FAILED, kind->text, kind->numbers });
+		add_class(summary, section, LT_CLASS_FAILED, kind->text, &kind->numbers);
 		if (kinds->count == 1 && kind->count == 1)
 			lt_verdict_add(verdict, "%s", with_fingerprint(arena, kind));
 		else if (i < MAX_KINDS_NAMED || all)

@@ -15,7 +15,8 @@ enum lt_class_kind {
 struct lt_class {
 	enum lt_class_kind kind;
 	const char *label; /* "MPI_Allreduce" */
-	lt_numbers numbers;
+	const char *who;    /* "511 ranks [0-4,6-511]", perhaps cut */
+	const char *ranges; /* "0-4,6-511", whole */
 };
 
 struct lt_summary {

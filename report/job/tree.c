@@ -213,6 +213,13 @@ const struct lt_node *lt_node_next(const struct lt_node *node)
 	return node->children.count == 1 && !node->ending ? node->children.items[0] : NULL;
 }
 
+bool lt_node_failed(const struct lt_node *node)
+{
+	while (lt_node_next(node))
+		node = lt_node_next(node);
+	return !node->children.count && node->load.failed;
+}
+
 lt_numbers lt_node_numbers(struct lt_arena *arena, const struct lt_node *node)
 {
 	lt_numbers numbers = { 0 };

@@ -66,6 +66,8 @@ struct lt_tree lt_tree_of(struct lt_arena *arena, const struct lt_section *secti
 const char *lt_part_name(const struct lt_tree *tree, enum lt_part part);
 /** The only child of a node at which no stack ends, or NULL. */
 const struct lt_node *lt_node_next(const struct lt_node *node);
+/** Whether every stack through the node ends at one place, where a failure happened. */
+bool lt_node_failed(const struct lt_node *node);
 /** The ranks here and below, sorted. */
 lt_numbers lt_node_numbers(struct lt_arena *arena, const struct lt_node *node);
 /** "15 ranks [0-4,6-15], 30 threads" */

@@ -25,6 +25,13 @@ static void reads_the_table_and_lists_unreachable_hosts(void **state)
 	assert_lacks(dump->err, "\r");
 }
 
+static void redaction_reaches_unreachable_hosts(void **state)
+{
+	const char *text = output_of(DUMP(start_job("far", "far", "down", "far"), "--redact"));
+	assert_contains(text, "unreachable: ");
+	assert_lacks(text, "down");
+}
+
 static void ssh_is_the_default(void **state)
 {
 	const struct process *launcher = start_job("a", "b", "b", "c");
@@ -76,6 +83,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(reads_the_table_and_lists_unreachable_hosts),
+		TEST(redaction_reaches_unreachable_hosts),
 		TEST(ssh_is_the_default),
 		TEST(gives_up_on_a_silent_host_and_shows_progress_on_a_terminal),
 		TEST(a_host_name_cannot_be_an_option),

@@ -63,7 +63,7 @@ static const char *merged_json(struct lt_trace *const *traces, size_t count, con
 	for (size_t i = 0; i < count; i++)
 		lt_merge_add(merge, traces[i], NULL);
 	if (missing)
-		lt_merge_missing(merge, "%s", missing);
+		lt_merge_unreachable(merge, missing, "no route");
 	LT_AUTO(lt_trace_guard) struct lt_trace *merged = lt_merge_finish(merge);
 	size_t size;
 	LT_AUTO_FREE char *json = lt_trace_to_json(merged, &size);
@@ -83,7 +83,7 @@ static void any_tree_of_merges_gives_the_same_report(void **state)
 		size_t count = 2 + below(&seed, MAX_REPORTS - 1);
 		for (size_t i = 0; i < count; i++)
 			traces[i] = random_report(&seed);
-		const char *at_once = merged_json(traces, count, "unreachable: n1");
+		const char *at_once = merged_json(traces, count, "n1");
 
 		traces[count++] = traces[0];
 		while (count > 1) {
@@ -95,7 +95,7 @@ static void any_tree_of_merges_gives_the_same_report(void **state)
 			}
 			const size_t first = count - 2 - below(&seed, LT_MIN(count - 1, 8));
 			traces[first] = through_file(
-				merged_json(traces + first, count - first, "unreachable: n1"));
+				merged_json(traces + first, count - first, "n1"));
 			count = first + 1;
 		}
 		assert_string_equal(merged_json(traces, 1, NULL), at_once);

@@ -89,6 +89,14 @@ static void counts_the_latest_dump_and_tells_who_moved(void **state)
 	assert_lacks(text, "poke");
 }
 
+static void lists_absent_ranks_of_a_huge_job(void **state)
+{
+	for (uint32_t rank = 1; rank < 60; rank += 2)
+		STORE_RANK(rank, 1 << 24, WAITING);
+	assert_matches(MERGED(), "^  no report from 16,777,186 ranks \\[0,2,4,.*,\\.\\.\\.\\]$");
+	assert_contains(MERGED("--all"), ",56,58,60-16777215]\n");
+}
+
 static void keeps_jobs_apart(void **state)
 {
 	store_ranks(4, UINT32_MAX);
@@ -156,6 +164,17 @@ static void lists_processes_without_ranks_with_their_parents(void **state)
 			      "process 3 (other, pid 11): solver\n");
 }
 
+static void passes_on_a_ranks_deadlock_and_notes(void **state)
+{
+	struct lt_trace *trace = RANK_TRACE(1, 2, STRAGGLING);
+	trace->threads.items[0].wait = (struct lt_wait){ .lock = LT_LOCK_MUTEX, .symbol = "log_mu", .owner = 1001 };
+	lt_trace_note(trace, "no waves were read");
+	store_trace(trace);
+	STORE_RANK(0, 2, WAITING);
+	assert_matches(first_lines(MERGED(), 5), "^  rank 1: .*log_mu");
+	assert_contains(MERGED(), "note: rank 1: no waves were read\n");
+}
+
 static void names_and_skips_damaged_files(void **state)
 {
 	store_ranks(3, 1);
@@ -204,10 +223,12 @@ int main(void)
 		TEST(ranks_on_different_lines_of_one_loop_are_together),
 		TEST(names_the_first_failure_and_counts_by_fingerprint),
 		TEST(counts_the_latest_dump_and_tells_who_moved),
+		TEST(lists_absent_ranks_of_a_huge_job),
 		TEST(keeps_jobs_apart),
 		TEST(keeps_runs_apart_that_share_a_job_id),
 		TEST(children_wrappers_and_launchers_are_not_ranks),
 		TEST(lists_processes_without_ranks_with_their_parents),
+		TEST(passes_on_a_ranks_deadlock_and_notes),
 		TEST(names_and_skips_damaged_files),
 		TEST(refuses_when_there_is_nothing_to_merge),
 		TEST(refuses_members_that_point_nowhere),

@@ -1,5 +1,7 @@
 "use strict";
 
+const MOST_CELLS = 1 << 20;
+
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 /** "0-4,6" gives [[0, 4], [6, 6]]. */
@@ -53,6 +55,8 @@ function drawMap(map) {
   const start = classes.reduce((least, { ranges }) => Math.min(least, ranges[0][0]), Infinity);
   const count = classes.reduce((most, { ranges }) => Math.max(most, ranges.at(-1)[1]), 0) + 1 - start;
   const canvas = map.querySelector("canvas");
+  canvas.hidden = count > MOST_CELLS;
+  if (canvas.hidden) return;
   const [cell, columns] = count <= 256 ? [28, 32] : count <= 2048 ? [14, 64] :
     count <= 16384 ? [7, 128] : [2, 512];
   canvas.width = cell * Math.min(columns, count);
