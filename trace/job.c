@@ -50,7 +50,7 @@ static const struct lt_schema failure_schema =
 #define FIELD(...) LT_FIELD(struct lt_member_report, __VA_ARGS__)
 static const struct lt_schema member_report_schema =
 	LT_SCHEMA(struct lt_member_report, NULL, FIELD(time_us, LT_UINT64),
-		  FIELD(moment, LT_UINT32, .always = true),
+		  FIELD(moment, LT_UINT32, .always = true), FIELD(peer, LT_BOOL),
 		  FIELD(failure, LT_POINTER, .schema = &failure_schema));
 #undef FIELD
 
@@ -85,5 +85,6 @@ const struct lt_schema lt_job_schema =
 		  FIELD(moments, LT_OBJECT, .vector = true, .schema = &moment_schema),
 		  FIELD(members, LT_OBJECT, .vector = true, .always = true, .max = LT_MAX_RANKS,
 			.schema = &member_schema),
-		  FIELD(unreachable_hosts, LT_STRING, .vector = true), FIELD(missing, LT_STRING, .vector = true));
+		  FIELD(unreachable_hosts, LT_STRING, .vector = true),
+		  FIELD(missing, LT_STRING, .vector = true));
 #undef FIELD

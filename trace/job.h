@@ -66,6 +66,7 @@ struct lt_failure {
 struct lt_member_report {
 	uint64_t time_us;
 	uint32_t moment;	    /* index */
+	bool peer;		    /* taken because another rank failed */
 	struct lt_failure *failure; /* NULL for a dump */
 };
 

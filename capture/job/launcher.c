@@ -103,7 +103,8 @@ struct lt_remote_start lt_remote_start_of(struct lt_arena *arena, pid_t launcher
 		struct lt_local_process process;
 		/* What a rank runs with ssh is its own affair. */
 		if ((strcmp(program, "ssh") && strcmp(program, "rsh")) ||
-		    !lt_local_process_read(arena, *pid, &process) || (process.rank.known && !lt_is_same_job(&process.rank, &top.rank)) ||
+		    !lt_local_process_read(arena, *pid, &process) ||
+		    (process.rank.known && !lt_is_same_job(&process.rank, &top.rank)) ||
 		    !ssh_destination(&words))
 			continue;
 		LT_APPEND(arena, &start.hosts, ssh_destination(&words));

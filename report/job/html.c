@@ -141,10 +141,8 @@ static void print_rank_map(struct lt_printer *page, const struct lt_section *sec
 	LT_EACH(class, &summary->classes) {
 		const bool listed = class->kind != LT_CLASS_ODD || odd++ < MAX_CLASSES_SHOWN;
 		fprintf(page->out, "<li%s data-kind=\"%s\" data-ranks=\"%s\">",
-			listed ? "" : " hidden", kinds[class->kind],
-			class->ranges);
-		print_element(page->out, "b", NULL,
-			      class->who);
+			listed ? "" : " hidden", kinds[class->kind], class->ranges);
+		print_element(page->out, "b", NULL, class->who);
 		fputc(' ', page->out);
 		print_element(page->out, "span", NULL, class->label);
 		fputs("</li>\n", page->out);

@@ -22,6 +22,7 @@ struct report {
 	uint64_t time_us;
 	uint64_t key;
 	struct shared *moment;
+	bool peer;
 	struct lt_failure *failure;
 };
 
@@ -283,7 +284,7 @@ static void drop_old_reports(struct member *member)
 static void add_report(struct lt_merge *merge, struct member *member,
 		       const struct lt_member_report *given, struct shared *moment)
 {
-	struct report report = { given->time_us, moment->key, moment };
+	struct report report = { given->time_us, moment->key + given->peer, moment, given->peer };
 	const struct lt_failure *failure = given->failure;
 	if (failure)
 		report.key =
@@ -381,9 +382,10 @@ static struct lt_member finish_member(struct lt_merge *merge, const struct membe
 		LT_NEW_ARRAY(&trace->arena, struct lt_member_report, given->report_count);
 	for (size_t i = 0; i < given->report_count; i++) {
 		const struct report *report = &given->reports[i];
-		member.reports.items[i] = (struct lt_member_report){
-			report->time_us, finish_moment(merge, report->moment), report->failure
-		};
+		member.reports.items[i] =
+			(struct lt_member_report){ report->time_us,
+						   finish_moment(merge, report->moment),
+						   report->peer, report->failure };
 		trace->event.time_us = LT_MAX(trace->event.time_us, report->time_us);
 	}
 	return member;

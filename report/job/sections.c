@@ -7,12 +7,18 @@
 enum {
 	MAX_RANGES_BYTES = 40,
 	MAX_NAME_BYTES = 80,
+	TEARDOWN_US = 60000000,
 };
 
 static struct lt_unit unit_of(const struct lt_job *job, const struct lt_member *member)
 {
 	struct lt_unit unit = { member, &job->programs.items[member->program], member->rank };
 	unit.report = &member->reports.items[member->reports.count - 1];
+	/* After a failure the launcher's SIGTERM finds a rank on its way out, not where it stood.
+	 */
+	if (unit.report > member->reports.items && unit.report[-1].peer &&
+	    unit.report->time_us - unit.report[-1].time_us < TEARDOWN_US)
+		unit.report--;
 	LT_EACH(report, &member->reports) {
 		if (!report->failure)
 			continue;
@@ -151,7 +157,8 @@ static uint64_t job_key(const struct lt_program *program)
 /* An interactive shell under Slurm is a job of one rank, and seldom the one that is meant. */
 static bool is_minor(const struct lt_section *section)
 {
-	return section->kind == LT_SECTION_JOB && section->program->size == 1 && !(section->units.count && section->units.items->failure);
+	return section->kind == LT_SECTION_JOB && section->program->size == 1 &&
+	       !(section->units.count && section->units.items->failure);
 }
 
 static int compare_sections(const void *left, const void *right)
@@ -255,7 +262,9 @@ const char *lt_ranged_units_text(struct lt_arena *arena, const struct lt_section
 	const char *noun = lt_unit_noun(section, count);
 	if (count == 1)
 		return lt_arena_format(arena, "%s %s", noun, ranges);
-	const char *cut = whole || strlen(ranges) <= MAX_RANGES_BYTES ? NULL : strchr(ranges + MAX_RANGES_BYTES, ',');
+	const char *cut = whole || strlen(ranges) <= MAX_RANGES_BYTES
+				  ? NULL
+				  : strchr(ranges + MAX_RANGES_BYTES, ',');
 	if (cut)
 		ranges = lt_arena_format(arena, "%.*s,...", (int)(cut - ranges), ranges);
 	return lt_arena_format(arena, "%s %s [%s]", lt_count_text(arena, count), noun, ranges);

@@ -50,7 +50,8 @@ const char *lt_unit_noun(const struct lt_section *section, size_t count);
 const char *lt_units_text(struct lt_arena *arena, const struct lt_section *section,
 			  const lt_numbers *numbers, bool whole);
 /** The same from a count and "0-4,6-511". */
-const char *lt_ranged_units_text(struct lt_arena *arena, const struct lt_section *section, size_t count, const char *ranges, bool whole);
+const char *lt_ranged_units_text(struct lt_arena *arena, const struct lt_section *section,
+				 size_t count, const char *ranges, bool whole);
 /** "node031, pid 48113" */
 const char *lt_unit_address(struct lt_arena *arena, const struct lt_unit *unit);
 /** ": python train.py", or "" if the command is unknown. */

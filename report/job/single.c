@@ -101,7 +101,8 @@ struct lt_job lt_job_of_process(struct lt_arena *arena, const struct lt_trace *t
 	LT_APPEND(arena, &job.moments, moment);
 
 	const enum lt_event_kind kind = trace->event.kind;
-	struct lt_member_report report = { .time_us = trace->event.time_us };
+	struct lt_member_report report = { .time_us = trace->event.time_us,
+					   .peer = kind == LT_EVENT_PEER };
 	if (lt_thread_at_fault(trace) || kind == LT_EVENT_CRASH || kind == LT_EVENT_HIP_ERROR ||
 	    kind == LT_EVENT_GPU_FAULT) {
 		report.failure = LT_NEW(arena, struct lt_failure);

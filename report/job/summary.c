@@ -141,7 +141,8 @@ static void explain_positions(struct lt_summary *summary, const struct lt_sectio
 		const struct gathering *gathering = list.items[i];
 		const size_t count = gathering->numbers.count;
 		const bool crowd = i + 1 == list.count;
-		add_class(summary, section, crowd ? LT_CLASS_CROWD : LT_CLASS_ODD, gathering->label, &gathering->numbers);
+		add_class(summary, section, crowd ? LT_CLASS_CROWD : LT_CLASS_ODD, gathering->label,
+			  &gathering->numbers);
 		if (!crowd && i >= MAX_ODD_NAMED && !all) {
 			unnamed_units += count;
 			unnamed_places++;
@@ -171,7 +172,7 @@ static void explain_movement(struct lt_verdict *verdict, const struct lt_section
 	lt_numbers moved = { 0 }, still = { 0 };
 	uint64_t gap_us = 0;
 	LT_EACH(unit, &section->units) {
-		if (unit->report->failure || unit->member->reports.count < 2)
+		if (unit->report->failure || unit->report == unit->member->reports.items)
 			continue;
 		const struct lt_member_report *before = unit->report - 1;
 		const struct lt_position *now = main_position(positions, unit->moment);
@@ -198,7 +199,8 @@ static void explain_movement(struct lt_verdict *verdict, const struct lt_section
 		lt_verdict_add(verdict, "%s, %s did not move", since, those_still);
 }
 
-/* From the gaps between the units, so that the work does not grow with the size that a job claims. */
+/* From the gaps between the units, so that the work does not grow with the size that a job claims.
+ */
 static void explain_absence(struct lt_summary *summary, const struct lt_section *section, bool all)
 {
 	struct lt_arena *arena = summary->verdict.arena;
@@ -207,8 +209,9 @@ static void explain_absence(struct lt_summary *summary, const struct lt_section 
 	FILE *out = lt_stream_open(&stream);
 	size_t absent = 0;
 	for (uint32_t i = 0, first = 0; first < size; i++) {
-		const uint32_t end =
-			i < section->units.count ? LT_MIN(section->units.items[i].number, size) : size;
+		const uint32_t end = i < section->units.count
+					     ? LT_MIN(section->units.items[i].number, size)
+					     : size;
 		if (end > first)
 			fprintf(out, "%s%u", absent ? "," : "", first);
 		if (end > first + 1)

@@ -14,7 +14,7 @@ enum lt_class_kind {
 /* Units that failed in one way, stand at one position, or left no report. */
 struct lt_class {
 	enum lt_class_kind kind;
-	const char *label; /* "MPI_Allreduce" */
+	const char *label;  /* "MPI_Allreduce" */
 	const char *who;    /* "511 ranks [0-4,6-511]", perhaps cut */
 	const char *ranges; /* "0-4,6-511", whole */
 };

@@ -104,9 +104,8 @@ static void print_node_heading(struct writer *writer, const char *start, const s
 {
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
 	const lt_numbers numbers = lt_node_numbers(&arena, node);
-	
-	print_heading(writer, start, &numbers, &node->load,
-		      lt_node_failed(node) ? ": failed" : "");
+
+	print_heading(writer, start, &numbers, &node->load, lt_node_failed(node) ? ": failed" : "");
 }
 
 static void print_chain(struct writer *writer, const char *margin, const struct lt_node *node);

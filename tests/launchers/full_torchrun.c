@@ -6,9 +6,10 @@ static struct process *start_training(const char *mode)
 {
 	LT_AUTO_FREE char *script = realpath("tests/launchers/sources/train.py", NULL);
 	return as_launcher(
-		START(.argv = WORDS(dependency("python-3.14/bin/python"), "-m", "torch.distributed.run",
-				    "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0",
-				    "--local-addr=127.0.0.1", "--nproc-per-node=3", script, mode),
+		START(.argv = WORDS(dependency("python-3.14/bin/python"), "-m",
+				    "torch.distributed.run", "--rdzv-backend=c10d",
+				    "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1",
+				    "--nproc-per-node=3", script, mode),
 		      .env = WORDS("LANETRACE_SIGNAL=USR1,TERM", "GLOO_SOCKET_IFNAME=lo",
 				   "LANETRACE_TIMEOUT=100", text_of("TMPDIR=%s", scratch(""))),
 		      .preload = true, .timeout_s = 300));

@@ -43,6 +43,8 @@ static struct lt_trace *random_report(uint64_t *seed)
 			   .signal = below(seed, 4) ? 0 : SIGSEGV, .child = !below(seed, 10));
 	if (trace->event.signal && below(seed, 2))
 		trace->event.kind = LT_EVENT_HIP_ERROR;
+	if (!trace->event.signal && below(seed, 2))
+		trace->event.kind = LT_EVENT_PEER;
 	for (int32_t tid = 5000 + (int32_t)below(seed, 5); tid > 5000; tid--)
 		LT_APPEND(&trace->arena, &trace->threads,
 			  (struct lt_thread){
@@ -94,8 +96,8 @@ static void any_tree_of_merges_gives_the_same_report(void **state)
 				traces[other] = swapped;
 			}
 			const size_t first = count - 2 - below(&seed, LT_MIN(count - 1, 8));
-			traces[first] = through_file(
-				merged_json(traces + first, count - first, "n1"));
+			traces[first] =
+				through_file(merged_json(traces + first, count - first, "n1"));
 			count = first + 1;
 		}
 		assert_string_equal(merged_json(traces, 1, NULL), at_once);

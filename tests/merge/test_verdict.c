@@ -89,6 +89,18 @@ static void counts_the_latest_dump_and_tells_who_moved(void **state)
 	assert_lacks(text, "poke");
 }
 
+static void a_dump_during_teardown_does_not_replace_that_at_the_failure(void **state)
+{
+	STORE_RANK(0, 2, CRASHING, .signal = SIGSEGV);
+	struct lt_trace *peer = RANK_TRACE(1, 2, WAITING, .time_ms = 100);
+	peer->event.kind = LT_EVENT_PEER;
+	store_trace(peer);
+	STORE_RANK(1, 2, WORDS("clean_up|main.c:2"), .time_ms = 1100);
+	assert_contains(MERGED(), "  rank 1 waits in MPI_Allreduce\n\n");
+	STORE_RANK(1, 2, STRAGGLING, .time_ms = 3600000);
+	assert_contains(MERGED(), "  rank 1 is in read_restart\n");
+}
+
 static void lists_absent_ranks_of_a_huge_job(void **state)
 {
 	for (uint32_t rank = 1; rank < 60; rank += 2)
@@ -167,7 +179,8 @@ static void lists_processes_without_ranks_with_their_parents(void **state)
 static void passes_on_a_ranks_deadlock_and_notes(void **state)
 {
 	struct lt_trace *trace = RANK_TRACE(1, 2, STRAGGLING);
-	trace->threads.items[0].wait = (struct lt_wait){ .lock = LT_LOCK_MUTEX, .symbol = "log_mu", .owner = 1001 };
+	trace->threads.items[0].wait =
+		(struct lt_wait){ .lock = LT_LOCK_MUTEX, .symbol = "log_mu", .owner = 1001 };
 	lt_trace_note(trace, "no waves were read");
 	store_trace(trace);
 	STORE_RANK(0, 2, WAITING);
@@ -223,6 +236,7 @@ int main(void)
 		TEST(ranks_on_different_lines_of_one_loop_are_together),
 		TEST(names_the_first_failure_and_counts_by_fingerprint),
 		TEST(counts_the_latest_dump_and_tells_who_moved),
+		TEST(a_dump_during_teardown_does_not_replace_that_at_the_failure),
 		TEST(lists_absent_ranks_of_a_huge_job),
 		TEST(keeps_jobs_apart),
 		TEST(keeps_runs_apart_that_share_a_job_id),
