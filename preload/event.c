@@ -172,14 +172,15 @@ static void report_in_turn(struct event *event, uint64_t queue_ms)
 
 static bool is_crashing(void)
 {
-	return GATE->crashed_pid == lt_pid();
+	/* A handler that calls exit may yet hang, and then dumps are wanted again. */
+	return GATE->crashed_pid == lt_pid() &&
+	       (!GATE->crash_deadline_ms || lt_now_ms() < GATE->crash_deadline_ms);
 }
 
 /* Without us this thread would not have got this far, because the process would be gone. */
 static void wait_for_death(const ucontext_t *interrupted)
 {
-	while (GATE->crashed_tid != (uint32_t)lt_tid() &&
-	       (!GATE->crash_deadline_ms || lt_now_ms() < GATE->crash_deadline_ms)) {
+	while (GATE->crashed_tid != (uint32_t)lt_tid() && is_crashing()) {
 		lt_park_if_asked(interrupted);
 		lt_sleep_ms(LT_POLL_MS);
 	}

@@ -19,19 +19,55 @@ enum {
 	FIRST_REAL_TIME_SIGNAL = 32,
 };
 
+/* Lies on the stack for as long as the job's handler runs. */
+struct call {
+	const struct call *self;
+	stack_t signal_stack;
+};
+
 static __thread struct lt_fault *handled;
+static __thread const struct call *handler_call;
 LT_AT_START static _Atomic bool slots_used;
 static _Atomic uint64_t handled_dumps; /* signals that gave a dump, then went to the job */
 
+static bool is_on(const stack_t *stack, uintptr_t address)
+{
+	return address - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
+}
+
+static uintptr_t sp_of(const ucontext_t *interrupted)
+{
+	return (uintptr_t)interrupted->uc_mcontext.gregs[LT_SP];
+}
+
+/* A child of vfork sees its parent's variables. */
+static bool has_slot(void)
+{
+	return handled && handled->context.tid == lt_tid();
+}
+
+/* Some runtimes leave their handler by a jump of their own making, which no wrapper sees. */
+static const struct lt_fault *fault_handled_at(uintptr_t sp)
+{
+	const struct call *call = handler_call;
+	if (!has_slot() || !lt_readable((uintptr_t)call) || call->self != call)
+		return NULL;
+	const bool is_deeper = sp < (uintptr_t)call,
+		   on_signal_stack = is_on(&call->signal_stack, sp);
+	const bool is_inside = is_on(&call->signal_stack, (uintptr_t)call)
+				       ? on_signal_stack && is_deeper
+				       : on_signal_stack || is_deeper;
+	return is_inside ? handled : NULL;
+}
+
 const struct lt_fault *lt_handled_fault(void)
 {
-	/* A child of vfork sees its parent's variables. */
-	return handled && handled->context.tid == lt_tid() ? handled : NULL;
+	return fault_handled_at((uintptr_t)__builtin_frame_address(0));
 }
 
 void lt_handler_left(void)
 {
-	if (lt_handled_fault()) {
+	if (has_slot()) {
 		__atomic_store_n(&handled->context.tid, 0, __ATOMIC_RELEASE);
 		handled = NULL;
 	}
@@ -77,7 +113,7 @@ static bool is_aborting(const siginfo_t *info, const ucontext_t *interrupted)
 	if (info->si_signo != SIGABRT || !is_self_sent(info))
 		return false;
 	const uintptr_t abort_code = (uintptr_t)lt_find_in_libc("abort");
-	const uintptr_t *stack = (const uintptr_t *)interrupted->uc_mcontext.gregs[LT_SP];
+	const uintptr_t *stack = (const uintptr_t *)sp_of(interrupted);
 	for (size_t i = 0; i < ABORT_FRAME_BYTES / sizeof(*stack); i++)
 		if (lt_readable((uintptr_t)&stack[i]) && stack[i] > abort_code &&
 		    stack[i] < abort_code + ABORT_CODE_BYTES)
@@ -104,12 +140,13 @@ static void take_default_action(siginfo_t *info, ucontext_t *interrupted)
 }
 
 /* A handler that passes its signal on with kill may hit any thread. */
-static const struct lt_fault *first_fault(const siginfo_t *info)
+static const struct lt_fault *first_fault(const siginfo_t *info, const ucontext_t *interrupted)
 {
-	const struct lt_fault *own = lt_handled_fault();
+	const struct lt_fault *own = fault_handled_at(sp_of(interrupted));
 	for (size_t i = 0; !own && is_self_sent(info) && i < LT_HANDLED_FAULT_SLOTS; i++) {
 		const struct lt_fault *fault = &lanetrace_state.handled[i];
-		if (fault->context.tid > 0 && fault->signal == info->si_signo)
+		const pid_t tid = fault->context.tid;
+		if (tid > 0 && tid != lt_tid() && fault->signal == info->si_signo)
 			return fault;
 	}
 	return own;
@@ -117,7 +154,7 @@ static const struct lt_fault *first_fault(const siginfo_t *info)
 
 static void crash(siginfo_t *info, ucontext_t *interrupted)
 {
-	lt_report_crash(first_fault(info), info, interrupted);
+	lt_report_crash(first_fault(info, interrupted), info, interrupted);
 	if (lt_pid() != 1) {
 		take_default_action(info, interrupted);
 	} else {
@@ -148,22 +185,22 @@ static void run_job_handler(int signal, siginfo_t *info, void *context)
 	const uint64_t hidden_before = lt_hidden_signals;
 	lt_hidden_signals = lt_hidden_part(lt_job_mask(LT_MASK_OF(&interrupted->uc_sigmask)) |
 					   lt_handler_mask(signal, &action));
-	const bool first = lt_has_signal(LT_CRASH_SIGNALS, signal) && !handled;
-	if (first)
+	const bool first =
+		lt_has_signal(LT_CRASH_SIGNALS, signal) && !fault_handled_at(sp_of(interrupted));
+	const struct call call = { &call, interrupted->uc_stack };
+	if (first) {
+		lt_handler_left();
+		handler_call = &call;
 		remember_fault(info, interrupted);
+	}
 
 	lt_call_handler(signal, info, context, action.handler);
 
 	if (lt_has_signal(LT_CRASH_SIGNALS, signal) && is_doomed(info, interrupted))
-		lt_report_crash(lt_handled_fault(), info, interrupted);
+		lt_report_crash(has_slot() ? handled : NULL, info, interrupted);
 	if (first)
 		lt_handler_left();
 	lt_hidden_signals = hidden_before;
-}
-
-static bool is_on(const stack_t *stack, uintptr_t address)
-{
-	return address - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
 static bool is_overflow(const siginfo_t *info, uintptr_t sp)
@@ -181,7 +218,7 @@ static bool is_overflow(const siginfo_t *info, uintptr_t sp)
 static void pass_to_job(siginfo_t *info, ucontext_t *interrupted, uint64_t flags, bool by_kernel)
 {
 	const stack_t *stack = &interrupted->uc_stack;
-	const uintptr_t sp = (uintptr_t)interrupted->uc_mcontext.gregs[LT_SP];
+	const uintptr_t sp = sp_of(interrupted);
 	bool has_room = true;
 	if (by_kernel && is_on(stack, (uintptr_t)interrupted) && !is_on(stack, sp)) {
 		if (flags & SA_ONSTACK)
@@ -245,7 +282,7 @@ static bool handle_crash_signal(siginfo_t *info, ucontext_t *interrupted,
 	} else if (is_forced(info) || (action->handler == (void *)SIG_DFL && lt_pid() != 1)) {
 		crash(info, interrupted);
 	} else if (is_aborting(info, interrupted)) {
-		lt_report_crash(lt_handled_fault(), info, interrupted);
+		lt_report_crash(fault_handled_at(sp_of(interrupted)), info, interrupted);
 	}
 	return false;
 }

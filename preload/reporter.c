@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "preload/files.h"
@@ -95,10 +96,13 @@ static bool find_program(char (*ret)[LT_PATH_BYTES])
 		return lt_absolute_path(lt_settings.reporter, ret);
 	if (!lt_library_folder(&folder))
 		return false;
-	for (size_t i = 0; i < LT_LENGTH(places); i++)
+	for (size_t i = 0; i < LT_LENGTH(places); i++) {
+		/* The relocatable package has a folder of this name beside the library. */
+		struct stat status;
 		if (LT_PRINT(*ret, "%s%slanetrace", folder, places[i]) &&
-		    !LT_SYSCALL(faccessat, AT_FDCWD, *ret, X_OK))
+		    !LT_SYSCALL(newfstatat, AT_FDCWD, *ret, &status, 0) && S_ISREG(status.st_mode))
 			return true;
+	}
 	return false;
 }
 

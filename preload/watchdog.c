@@ -14,6 +14,7 @@ enum {
 	CPU_SHARE = 50, /* one part in so many */
 	LONGEST_TICK_MS = 1000,
 	TICKS_PER_PERIOD = 8,
+	SET_ID_SIGNAL = 33, /* setuid waits until every thread has taken it */
 };
 
 struct sample {
@@ -98,7 +99,7 @@ static void *watch(void *unused)
 void lt_start_watchdog(void)
 {
 	/* Born with every signal blocked, it never takes one that is meant for the job. */
-	const uint64_t mask = lt_change_mask(SIG_SETMASK, LT_ALL_SIGNALS);
+	const uint64_t mask = lt_change_mask(SIG_SETMASK, ~LT_BIT(SET_ID_SIGNAL));
 	pthread_t thread;
 	if (!LT_NEXT(pthread_create)(&thread, NULL, watch, NULL))
 		pthread_detach(thread);

@@ -116,7 +116,7 @@ static void stores_in_the_directory_at_start_by_default(void **state)
 
 static void finds_the_program_from_the_librarys_place(void **state)
 {
-	shell("root=$PWD; cd %s; mkdir bin lib; cp $root/build/liblanetrace.so lib; mkdir -p far/away; "
+	shell("root=$PWD; cd %s; mkdir -p bin lib/lanetrace; cp $root/build/liblanetrace.so lib; mkdir -p far/away; "
 	      "ln -s $root/build/lanetrace bin; ln -s ../../lib/liblanetrace.so far/away/link.so",
 	      scratch(""));
 	const char *const *ways =

@@ -19,7 +19,7 @@ static const struct host {
 	{ JAVA " crash", "caught 20005", .signal = SIGSEGV,
 	  .frames = "^Unsafe_Put|^MemoryAccess|^\\?" },
 	{ "$HOSTS/go", "caught 4000" },
-	{ "$HOSTS/go crash", "caught 4000", "signal arrived during cgo execution" },
+	{ "$HOSTS/go crash", "caught 4000", "[signal SIGSEGV" },
 	{ "/usr/bin/node $HOSTS/host.js", "caught 1000" },
 	{ "/usr/bin/node $HOSTS/host.js crash", "caught 1000", .signal = SIGABRT,
 	  .frames = "abort" },

@@ -44,7 +44,7 @@ static void a_job_is_unharmed_by_many_dumps(void **state)
 		wait_for_output(job, text_of("all moved after %ld signals\n", i));
 		settled_kib = settled_kib ?: status_of(job, "RssAnon:");
 		assert_in_range(status_of(job, "RssAnon:"), 0, settled_kib + ALLOWED_GROWTH_KIB);
-		assert_in_range(status_of(job, "FDSize:"), 0, 64);
+		assert_in_range(count_lines(shell("ls /proc/%d/fd", job->pid)), 3, 5);
 	}
 	print_message("%ld dumps; memory went from %ld to %ld KiB\n", count, settled_kib,
 		      status_of(job, "RssAnon:"));

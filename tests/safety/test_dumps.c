@@ -49,6 +49,7 @@ static const struct safety_case cases[] = {
 	  .frames = "ask_as_peer", .stacks = 3, .output = "came 0 times" },
 	{ "ask-as-peer:15", .signal = SIGTERM, .frames = "ask_as_peer",
 	  .env = { "LANETRACE_SIGNAL=TERM" } },
+	{ "drop-privileges block show-mask", .env = { "LANETRACE_WATCHDOG=1000" } },
 	{ "show-actions null-write", SIGSEGV, .env = { "LANETRACE_DISABLE=1" } },
 };
 

@@ -37,6 +37,9 @@ static const struct safety_case cases[] = {
 	{ "recover-by-jump:11 show-mask exit-with:3", .exit_code = 3 },
 	{ "recover-by-jump:6 exit-at-once:3", .exit_code = 3 },
 	{ "recover-by-throwing exit-with:3", .exit_code = 3, .output = "caught 7" },
+	{ "recover-unseen recover-unseen exit-with:3", .exit_code = 3 },
+	{ "signal-stack:65536 recover-unseen:" ON_STACK " exit-with:3", .exit_code = 3 },
+	{ "recover-unseen fault-into-handler exit-with:3", .exit_code = 3, FIRST_FAULT },
 	{ "recover-in-threads:2500" },
 	{ "recover-by-jump:11 divide", SIGFPE, .frames = "^divide < " },
 

@@ -122,6 +122,29 @@ static void a_dump_forgets_a_fault_that_the_job_recovered_from(void **state)
 	assert_false(dump_of(job).trace->event.in_handler);
 }
 
+static void reads_python_frames_without_ptrace(void **state)
+{
+	const char *script = write_scratch("job.py", "import ctypes, threading\n"
+						     "def wait_here():\n"
+						     "    started.set()\n"
+						     "    threading.Event().wait()\n"
+						     "def crash_here():\n"
+						     "    ctypes.string_at(16)\n"
+						     "started = threading.Event()\n"
+						     "threading.Thread(target=wait_here).start()\n"
+						     "started.wait()\n"
+						     "crash_here()\n");
+	for (const char *const *how = WORDS(text_of("deny-call:%d", SYS_ptrace), "traced"); *how;
+	     how++) {
+		const struct report report = only_report(finish(start_hostile(
+			text_of("%s become /usr/bin/python3 %s", *how, script), NULL)));
+		/* This tracer has only the first thread, so ptrace may serve for the other. */
+		require(report.trace->method == LT_METHOD_SIGNALS || !strcmp(*how, "traced"));
+		assert_contains(report.text, "crash_here");
+		assert_contains(report.text, "wait_here");
+	}
+}
+
 /* strace answers for Yama, which this kernel may lack. */
 static const char *tracer_calls(const char *first_step)
 {
@@ -194,6 +217,7 @@ int main(void)
 		TEST(stops_storing_in_a_crash_loop),
 		TEST(a_dump_shows_the_fault_that_a_handler_hangs_in),
 		TEST(a_dump_forgets_a_fault_that_the_job_recovered_from),
+		TEST(reads_python_frames_without_ptrace),
 		TEST(keeps_the_jobs_own_tracer),
 		TEST(makes_no_connection),
 		TEST(the_watchdog_dumps_once_for_each_stall),

@@ -233,6 +233,23 @@ STEP(recover_by_jump)
 	say("recovered");
 }
 
+static void *own_recovery[5];
+
+static void jump_unseen(int signal, siginfo_t *info, void *context)
+{
+	(void)signal, (void)info, (void)context;
+	__builtin_longjmp(own_recovery, 1);
+}
+
+/* As .NET and OCaml do. */
+STEP(recover_unseen)
+{
+	set_action(SIGSEGV, jump_unseen, SA_NODEFER | number);
+	if (!__builtin_setjmp(own_recovery))
+		null_write(0);
+	say("recovered");
+}
+
 static void unprotect(int signal, siginfo_t *info, void *context)
 {
 	(void)signal, (void)context;

@@ -163,7 +163,7 @@ STEP(traced)
 	}
 	int status;
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status))
-		ptrace(PTRACE_CONT, child, 0, WSTOPSIG(status));
+		ptrace(PTRACE_CONT, child, 0, WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status));
 	say("child's status %#x", status);
 	exit(0);
 }
@@ -243,6 +243,12 @@ STEP(run_copy)
 	strcpy(strrchr(library, '/'), "/libearly.so");
 	copy_file(library, "libearly.so");
 	execv("./hostile", remaining_steps() - 1);
+	CHECK(false);
+}
+
+STEP(become)
+{
+	execv(*remaining_steps(), remaining_steps());
 	CHECK(false);
 }
 
