@@ -172,7 +172,7 @@ test-gpu: all
 	tests/waves/on-hardware.sh
 
 # B=NAME chooses some; bench/run.py lists them.
-bench: all build/examples/halo $(call programs_in,bench/)
+bench: all build/examples/halo $(call programs_in,bench/) build/tests/python/prepare-all.done
 	bash bench/prepare.sh
 	python3 -B bench/run.py $(B)
 

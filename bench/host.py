@@ -39,7 +39,7 @@ def python() -> Iterator[Row]:
 
 def pytorch() -> Iterator[Row]:
     wanted = {"blocking_hook": 1, "evaluate_function": 1}
-    with running([DEPS / "python-torch/bin/python", "bench/programs/torch_hook.py"]) as job:
+    with running([DEPS / "python-3.14/bin/python", "bench/programs/torch_hook.py"]) as job:
         ours, spy = medians([
             counted([LANETRACE, "dump", job.pid], wanted),
             counted([DEPS / "py-spy/bin/py-spy", "dump", "-n", "-p", job.pid], wanted),

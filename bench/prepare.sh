@@ -1,4 +1,5 @@
 #!/bin/bash
-# Fetches the peers that Debian lacks, and what the tests fetch: PyTorch and the ROCm stack.
+# Fetches the one peer that Debian lacks.
 set -euo pipefail
-[ -x "$DEPS/py-spy/bin/py-spy" ] || micromamba create -q -y -p "$(realpath -m "$DEPS/py-spy")" --override-channels -c conda-forge py-spy
+[ -x "$DEPS/py-spy/bin/py-spy" ] ||
+	micromamba create -q -y -p "$(realpath -m "$DEPS/py-spy")" -c conda-forge py-spy

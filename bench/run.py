@@ -3,11 +3,16 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
+import gpu
 import host
+import merge
+import node
+import scale
 from harness import Row, check
 
 BENCHMARKS: list[Callable[[], Iterator[Row]]] = [
-    host.dump, host.python, host.pytorch, host.crash, host.core, host.idle,
+    host.dump, host.python, host.pytorch, host.crash, host.core, host.idle, gpu.hip, gpu.waves,
+    merge.merge, node.node, scale.scale, scale.big_binary,
 ]
 
 
