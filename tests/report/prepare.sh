@@ -3,4 +3,4 @@
 set -e
 flags="-g -w -pthread -D_GNU_SOURCE"
 ${CC:-cc} $flags -O0 -o "$OUT/crasher-unoptimised" tests/report/programs/crasher.c -lm
-${CC:-cc} $flags -O1 -static -Wl,--eh-frame-hdr -o "$OUT/hanger-static" tests/report/programs/hanger.c
+${CC:-cc} $flags -O1 -static -o "$OUT/hanger-static" tests/report/programs/hanger.c
