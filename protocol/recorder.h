@@ -167,7 +167,8 @@ struct lt_flight_recorder {
 	/* Apart, so that a stream of launches cannot push out where a buffer came from. */
 	struct lt_site launch_sites[LT_SITE_SLOTS];
 	struct lt_site other_sites[LT_SITE_SLOTS];
-	struct lt_recorded_kernel kernels[LT_KERNEL_SLOTS]; /* in order of registration */
+	/* In order of registration. A forked child drops the pages before these. */
+	_Alignas(4096) struct lt_recorded_kernel kernels[LT_KERNEL_SLOTS];
 };
 
 _Static_assert(sizeof(struct lt_site) == 592, "protocol layout");

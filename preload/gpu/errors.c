@@ -3,8 +3,7 @@
 #include <strings.h>
 
 #include "preload/gpu/recorder.h"
-#include "preload/settings.h"
-#include "preload/text.h"
+#include "preload/lookup.h"
 #include "preload/trigger.h"
 #include "protocol/hip_errors.h"
 
@@ -26,7 +25,7 @@ uint32_t lt_standing_error;
 
 static bool is_word(const char *text, size_t length, const char *word)
 {
-	return strlen(word) == length && strncasecmp(text, word, length) == 0;
+	return LT_NEXT(strncasecmp)(text, word, length) == 0 && !word[length];
 }
 
 static bool add_word(struct policy *parsed, const char *text, size_t length)
@@ -38,7 +37,7 @@ static bool add_word(struct policy *parsed, const char *text, size_t length)
 	if (is_word(text, length, "off"))
 		return true;
 	const size_t prefix = sizeof(LT_HIP_ERROR_PREFIX) - 1;
-	if (length > prefix && strncasecmp(text, LT_HIP_ERROR_PREFIX, prefix) == 0) {
+	if (length > prefix && LT_NEXT(strncasecmp)(text, LT_HIP_ERROR_PREFIX, prefix) == 0) {
 		text += prefix;
 		length -= prefix;
 	}
@@ -53,8 +52,8 @@ static bool parse_policy(const char *text, struct policy *ret)
 {
 	static const char separators[] = ", \t\r\n";
 	size_t words = 0;
-	while (*(text += strspn(text, separators))) {
-		const size_t length = strcspn(text, separators);
+	while (*(text += LT_NEXT(strspn)(text, separators))) {
+		const size_t length = LT_NEXT(strcspn)(text, separators);
 		if (!add_word(ret, text, length))
 			return false;
 		text += length;
@@ -64,21 +63,13 @@ static bool parse_policy(const char *text, struct policy *ret)
 	return true;
 }
 
-static const char *value_at_start(void)
-{
-	const char *value = NULL;
-	for (size_t i = 0; i < lt_settings.variable_count && !value; i++)
-		value = lt_after(lt_settings.variables[i], POLICY_VARIABLE "=");
-	return value;
-}
-
 /* Threads that get here at once all store the same. */
 void lt_read_error_policy(void)
 {
 	static bool warned;
 	if (__atomic_load_n(&policy_read, __ATOMIC_ACQUIRE) || !lt_enabled())
 		return;
-	const char *value = value_at_start();
+	const char *value = lt_variable(POLICY_VARIABLE);
 	struct policy parsed = { 0 };
 	if (!parse_policy(value ? value : "", &parsed)) {
 		if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))

@@ -5,11 +5,11 @@
 #include "preload/gpu/hsa.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "preload/gpu/next.h"
 #include "preload/gpu/recorder.h"
 #include "preload/system.h"
+#include "preload/text.h"
 #include "preload/trigger.h"
 
 enum {
@@ -222,9 +222,9 @@ int rocprofiler_register_library_api_table(const char *name, void *import, uint3
 		real ? real(name, import, version, tables, count, id) : ROCPROFILER_NO_TOOLS;
 	if (!name || !count || !lt_enabled())
 		return status;
-	if (strcmp(name, "hip") == 0)
+	if (lt_equal(name, "hip"))
 		lt_wrap_hip_table(tables[0]);
-	if (strcmp(name, "hsa") == 0)
+	if (lt_equal(name, "hsa"))
 		wrap_hsa_tables(tables[0]);
 	return status;
 }

@@ -3,6 +3,7 @@
 
 #include "preload/gpu/next.h"
 #include "preload/gpu/recorder.h"
+#include "preload/lookup.h"
 #include "preload/trigger.h"
 
 static struct lt_recorded_launch *slot_of(struct lt_flight_recorder *recorder, uint64_t number)
@@ -41,12 +42,12 @@ void lt_name_function(uint64_t function, const char *name)
 		return;
 	const struct lt_table table = LT_TABLE(recorder->functions);
 	struct lt_recorded_function *record = lt_table_find(table, function);
-	if (record && strncmp(record->name, name, sizeof(record->name) - 1) == 0)
+	if (record && LT_NEXT(strncmp)(record->name, name, sizeof(record->name) - 1) == 0)
 		return;
 	record = lt_table_claim(table, function, &functions_lost);
 	if (!record)
 		return;
-	const size_t length = strnlen(name, sizeof(record->name) - 1);
+	const size_t length = LT_NEXT(strnlen)(name, sizeof(record->name) - 1);
 	memcpy(record->name, name, length);
 	record->name[length] = '\0';
 	record->since_ns = lt_recorder_now_ns();

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "preload/gpu/recorder.h"
+#include "preload/lookup.h"
 
 enum {
 	BINDING_SLOTS = 16384,
@@ -79,7 +80,7 @@ static int copy_if_wanted(struct dl_phdr_info *info, size_t size, void *argument
 	}
 	if (!wanted)
 		return 0;
-	const size_t length = strnlen(info->dlpi_name, sizeof(object->path) - 1);
+	const size_t length = LT_NEXT(strnlen)(info->dlpi_name, sizeof(object->path) - 1);
 	memcpy(object->path, info->dlpi_name, length);
 	object->path[length] = '\0';
 	object->start = (uintptr_t)info->dlpi_phdr;
@@ -90,7 +91,7 @@ static bool find_object(struct object *object, const void *address, size_t index
 {
 	object->address = (uintptr_t)address;
 	object->index = index;
-	return dl_iterate_phdr(copy_if_wanted, object);
+	return LT_NEXT(dl_iterate_phdr)(copy_if_wanted, object);
 }
 
 /* The program has no path, and its scope is the global one. Overwrites the object. */
@@ -107,7 +108,7 @@ static void *symbol_from(struct object *object, const char *symbol)
 		if (find_object(object, &bindings, 0) && object->start == definer)
 			function = NULL; /* our own wrapper */
 	}
-	dlclose(handle);
+	LT_NEXT(dlclose)(handle);
 	return function;
 }
 

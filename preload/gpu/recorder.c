@@ -1,11 +1,10 @@
 #include "preload/gpu/recorder.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "preload/lookup.h"
 #include "preload/system.h"
 #include "preload/trigger.h"
 
@@ -16,16 +15,13 @@ bool lt_map_once(void **place, size_t bytes)
 {
 	if (__atomic_load_n(place, __ATOMIC_ACQUIRE))
 		return true;
-	const int saved_errno = errno;
-	void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (mapping != MAP_FAILED) {
-		madvise(mapping, bytes, MADV_NOHUGEPAGE); /* the tables are sparse */
-		if (!__sync_bool_compare_and_swap(place, NULL, mapping))
-			munmap(mapping, bytes);
-	}
-	errno = saved_errno;
-	return mapping != MAP_FAILED;
+	void *mapping = lt_map_memory(bytes);
+	if (!mapping)
+		return false;
+	LT_SYSCALL(madvise, mapping, bytes, MADV_NOHUGEPAGE); /* the tables are sparse */
+	if (!__sync_bool_compare_and_swap(place, NULL, mapping))
+		LT_SYSCALL(munmap, mapping, bytes);
+	return true;
 }
 
 /* The GPU stays with the parent. Only the kernels' names hold in the child too. */
@@ -34,10 +30,7 @@ static void forget_parent(void)
 	own_tid = 0;
 	lt_standing_error = 0;
 	const struct lt_recorder_header parent = recorder->header;
-	const size_t bytes = offsetof(struct lt_flight_recorder, kernels);
-	const size_t whole_pages = bytes & ~(size_t)(getpagesize() - 1);
-	madvise(recorder, whole_pages, MADV_DONTNEED);
-	__builtin_memset((char *)recorder + whole_pages, 0, bytes - whole_pages);
+	LT_SYSCALL(madvise, recorder, offsetof(struct lt_flight_recorder, kernels), MADV_DONTNEED);
 	recorder->header = (struct lt_recorder_header){ .magic = parent.magic,
 							.version = parent.version,
 							.call_names = parent.call_names,
@@ -62,7 +55,7 @@ struct lt_flight_recorder *lt_recorder(void)
 uint64_t lt_recorder_now_ns(void)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	LT_NEXT(clock_gettime)(CLOCK_MONOTONIC, &now); /* with no system call */
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 

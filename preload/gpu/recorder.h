@@ -1,4 +1,7 @@
-/* Writing the flight recorder. No call waits for another thread, and each keeps errno. */
+/*
+ * Writing the flight recorder. No call waits for another thread, and each keeps errno.
+ * This folder calls libc through LT_NEXT, because each import costs every process time at start.
+ */
 #pragma once
 
 #include <stdbool.h>

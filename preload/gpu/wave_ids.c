@@ -11,6 +11,8 @@
 
 #include "preload/gpu/hsa.h"
 #include "preload/gpu/recorder.h"
+#include "preload/lookup.h"
+#include "preload/text.h"
 
 #define VARIABLE "HSA_ENABLE_DEBUG"
 #define NODES "/sys/devices/virtual/kfd/kfd/topology/nodes/"
@@ -24,18 +26,14 @@ static bool has_mi200(void)
 {
 	for (int node = 0; node < MOST_NODES; node++) {
 		char path[sizeof(NODES "99/properties")], text[4096];
-		char *end = stpcpy(path, NODES);
-		if (node >= 10)
-			*end++ = (char)('0' + node / 10);
-		*end++ = (char)('0' + node % 10);
-		stpcpy(end, "/properties");
-		const int fd = open(path, O_RDONLY | O_CLOEXEC);
+		LT_PRINT(path, NODES "%d/properties", node);
+		const int fd = LT_NEXT(open)(path, O_RDONLY | O_CLOEXEC);
 		if (fd < 0)
 			continue;
-		const ssize_t length = read(fd, text, sizeof(text) - 1);
-		close(fd);
+		const ssize_t length = LT_NEXT(read)(fd, text, sizeof(text) - 1);
+		LT_NEXT(close)(fd);
 		text[length > 0 ? length : 0] = '\0';
-		if (strstr(text, "gfx_target_version 90010\n"))
+		if (lt_after_first(text, "gfx_target_version 90010\n"))
 			return true;
 	}
 	return false;
@@ -54,7 +52,7 @@ uint32_t lt_init_with_wave_ids(uint32_t (*init)(void))
 	while (original && original[count])
 		count++;
 	const bool wanted = !__atomic_exchange_n(&started, true, __ATOMIC_RELAXED) &&
-			    !getenv(VARIABLE) && has_mi200() &&
+			    !LT_NEXT(getenv)(VARIABLE) && has_mi200() &&
 			    lt_map_once((void **)&copy, (count + 2) * sizeof(*copy));
 	errno = saved_errno;
 	if (!wanted)
@@ -69,8 +67,8 @@ uint32_t lt_init_with_wave_ids(uint32_t (*init)(void))
 
 	/* Changes that were made meanwhile are in the copy, or in an array of setenv's. */
 	if (environ != copy)
-		unsetenv(VARIABLE);
-	else if (count && memcmp(copy + 1, original, count * sizeof(*copy)) != 0)
+		LT_NEXT(unsetenv)(VARIABLE);
+	else if (count && LT_NEXT(memcmp)(copy + 1, original, count * sizeof(*copy)) != 0)
 		environ = copy + 1;
 	else
 		environ = original;

@@ -9,6 +9,7 @@
 #include "preload/gpu/calls.h"
 #include "preload/gpu/next.h"
 #include "preload/system.h"
+#include "preload/text.h"
 #include "preload/trigger.h"
 
 #define WORDS_6(type) type a, type b, type c, type d, type e, type f
@@ -80,7 +81,7 @@ static void *hook_for(enum lt_call call, void *real)
 void *lt_wrap_address(const char *name, void *real)
 {
 	for (enum lt_call call = 0; call < LT_CALL_COUNT; call++)
-		if (strcmp(name, lt_call_names[call]) == 0)
+		if (lt_equal(name, lt_call_names[call]))
 			return hook_for(call, real);
 	return real;
 }

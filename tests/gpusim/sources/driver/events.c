@@ -68,7 +68,7 @@ static void end_waiting(struct sim_event_data *data, uint64_t quiet_age)
 		data->memory_exception_data = self.state->fault;
 	else if (event->type == KFD_IOC_EVENT_HW_EXCEPTION)
 		data->hw_exception_data = (struct kfd_hsa_hw_exception_data){
-			.reset_cause = KFD_HW_EXCEPTION_GPU_HANG, .gpu_id = GPU_ID
+			.reset_cause = KFD_HW_EXCEPTION_GPU_HANG, .memory_lost = 1, .gpu_id = GPU_ID
 		};
 	else if (event->type == KFD_IOC_EVENT_SIGNAL && data->signal_event_data.last_event_age)
 		data->signal_event_data.last_event_age = event->age;
