@@ -39,7 +39,8 @@ bool lt_is_runtime(const struct lt_frame *frame, const struct lt_location *locat
 	     starts_with_any(lt_base_name(frame->module->path),
 			     LT_NAMES("ld-linux", "ld-2.", "libm.so", "libm-2.", "libstdc++.",
 				      "libc++.", "libc++abi.", "libgcc_s.", "libgomp", "libomp.",
-				      "libgfortran.", "liblanetrace."))))
+				      "libgfortran.", "liblanetrace.", "libffi.", "libffi-",
+				      "_ctypes.", "_cffi_backend."))))
 		return true;
 	if (!location)
 		return false;
@@ -47,8 +48,10 @@ bool lt_is_runtime(const struct lt_frame *frame, const struct lt_location *locat
 			       strstr(location->file, "-linux-gnu/bits/") ||
 			       lt_starts_with(location->file, "/usr/include/bits/")))
 		return true;
-	return location->name && (!strcmp(location->name, "_start") ||
-				  starts_with_any(location->name, LT_NAMES("std::", "__cxa_")));
+	return location->name &&
+	       (!strcmp(location->name, "_start") ||
+		starts_with_any(location->name,
+				LT_NAMES("std::", "__cxa_", "pybind11::", "nanobind::")));
 }
 
 const char *lt_public_name(const char *name)

@@ -4,7 +4,8 @@
 #include "trace/trace.h"
 
 bool lt_is_c_library(const struct lt_frame *frame);
-/** The C and C++ libraries with their headers, the interpreter, the loader. location may be NULL.
+/** The C and C++ libraries with their headers, the interpreter with its bindings, the loader.
+ * location may be NULL.
  */
 bool lt_is_runtime(const struct lt_frame *frame, const struct lt_location *location);
 /** Without the C library's internal prefixes: "malloc" for "__GI___libc_malloc". */

@@ -233,6 +233,19 @@ static void fingerprints_ignore_builds_and_tell_bugs_apart(void **state)
 		first, fingerprint_of(WORDS("poke|/w/a.c:1", "smooth|/w/a.c:2", "main|/w/a.c:3")));
 }
 
+static void fingerprints_reach_the_python_caller_through_ctypes(void **state)
+{
+	const char *lines[] = {
+		"poke|/w/a.c:1",	   "||/l/libffi.so.8",	    "ffi_call||/l/libffi.so.8",
+		"callproc||/l/_ctypes.so", "step|/w/a.py:1|python", NULL
+	};
+	const char *first = fingerprint_of(lines);
+	lines[1] = "||/other/libffi.so.7";
+	assert_string_equal(first, fingerprint_of(lines));
+	lines[4] = "load|/w/a.py:9|python";
+	assert_string_not_equal(first, fingerprint_of(lines));
+}
+
 static void fingerprints_hold_across_runs_and_differ_between_crashes(void **state)
 {
 	const char *first = only_report(crash("thread_overflow", NULL)).trace->fingerprint;
@@ -284,6 +297,7 @@ int main(void)
 		TEST(redacts_a_real_report),
 		TEST(shows_source_lines_or_says_why_not),
 		TEST(fingerprints_ignore_builds_and_tell_bugs_apart),
+		TEST(fingerprints_reach_the_python_caller_through_ctypes),
 		TEST(fingerprints_hold_across_runs_and_differ_between_crashes),
 		TEST(fingerprints_hold_across_a_rebuild),
 		TEST(a_deadlocks_fingerprint_is_of_its_cycle_alone),
