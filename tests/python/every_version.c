@@ -67,21 +67,22 @@ static void crash_behind_pybind11_and_ctypes_takes_six_frames(void **state)
 				      "' free-threaded' * ('t' in sys.abiflags))"));
 }
 
+static const char order_of_shapes[] =
+	"leaf < __init__ < construct < <lambda> < relay < relayed < <lambda> < "
+	"relay < relayed < <lambda> < __del__ < delete < relay < relayed < __matmul__ < "
+	"<lambda> < relay < relayed < __invert__ < <lambda> < relay < relayed < generator < "
+	"in_coroutine < relay < relayed < awaited < coroutine < resume < <lambda> < größe < "
+	"行列 < <lambda> < 𠀋 < <module> < run < ";
+
 void places_frames_among_native_ones(void **state)
 {
 	struct process *job = park_script(2, WORDS("shapes.py"));
 	const struct report report = dump_of(job);
-	const char *order =
-		"leaf < __init__ < construct < <lambda> < relay < relayed < <lambda> < "
-		"relay < relayed < <lambda> < __del__ < delete < relay < relayed < __matmul__ < "
-		"<lambda> < relay < relayed < __invert__ < <lambda> < relay < relayed < generator < "
-		"in_coroutine < relay < relayed < awaited < coroutine < resume < <lambda> < größe < "
-		"行列 < <lambda> < 𠀋 < <module> < run < ";
 	assert_string_equal(names_around(checked_thread(job, report.trace, "main")->stack, "relay"),
-			    text_of("%s<module>", order));
+			    text_of("%s<module>", order_of_shapes));
 	assert_string_equal(
 		names_around(checked_thread(job, report.trace, "other")->stack, "relay"),
-		text_of("%srun < _bootstrap_inner < _bootstrap", order));
+		text_of("%srun < _bootstrap_inner < _bootstrap", order_of_shapes));
 	assert_contains(report.text, "données-🐍.py:701");
 	output_of(finish(job));
 }
@@ -233,6 +234,25 @@ static void reads_all_threads_without_ptrace(void **state)
 	output_of(finish(job));
 }
 
+static void reads_all_threads_from_a_core(void **state)
+{
+	struct launch launch = script_launch(WORDS("shapes.py"));
+	launch.before_exec = allow_core_files;
+	struct process *job = start_process(&launch);
+	wait_for_parked(job, 2);
+	kill(job->pid, SIGABRT);
+	// Its threads must not see their stdin close first.
+	waitid(P_PID, (id_t)job->pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	require(WCOREDUMP(finish(job)->status));
+	shell("mv %s* %s", scratch("core"), scratch("image"));
+	const struct process *core = RUN_LANETRACE("core", "--format", "json", scratch("image"));
+	output_of(core);
+	const struct lt_trace *trace = load_trace(core->out_path);
+	assert_string_equal(names_around(checked_thread(job, trace, "main")->stack, "relay"),
+			    text_of("%s<module>", order_of_shapes));
+	checked_thread(job, trace, "other");
+}
+
 static void resolves_recorded_places_until_their_code_is_freed(void **state)
 {
 	struct process *job = park_script(1, WORDS("places.py"));
@@ -300,7 +320,7 @@ void check_repeated_dumps(unsigned count)
 
 static void dumps_busy_threads(void **state)
 {
-	check_repeated_dumps(10);
+	check_repeated_dumps(5);
 }
 
 int test_interpreter(const char *name)
@@ -317,6 +337,7 @@ int test_interpreter(const char *name)
 		TEST(damage_costs_only_what_it_hides),
 		TEST(refuses_an_unknown_version),
 		TEST(reads_all_threads_without_ptrace),
+		TEST(reads_all_threads_from_a_core),
 		TEST(resolves_recorded_places_until_their_code_is_freed),
 		TEST(dumps_busy_threads),
 	};

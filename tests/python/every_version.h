@@ -1,4 +1,4 @@
-/* The tests that each version of CPython must pass. */
+/* The tests that each version of CPython must pass. One needs a core_pattern of "core". */
 #pragma once
 
 /** On `interpreter`. Returns how many failed. */

@@ -77,13 +77,15 @@ static void tvm_shapes_leave_the_pass(void **state)
 			    "passes::visit < lambda in passes::FoldConstant < main");
 }
 
-static const char *shown_of_functions(const char *const *functions)
+// One function a line, innermost first.
+static const char *shown_of_functions(const char *functions)
 {
 	const char *text = "";
-	for (size_t i = 0; functions[i]; i++)
+	char *rest = text_of("%s", functions);
+	for (size_t i = 0; rest; i++)
 		text = text_of(
 			"%s#%zu  0x00007f00000%zu0000 in %s () from /opt/tvm/lib/libtvm.so\n", text,
-			i, i, functions[i]);
+			i, i, strsep(&rest, "\n"));
 	const struct process *import =
 		RUN_LANETRACE("import", "--format", "json", write_scratch("bt.txt", text));
 	output_of(import);
@@ -95,34 +97,35 @@ static const char *shown_of_functions(const char *const *functions)
 static void tvm_frames_from_published_traces_are_glue(void **state)
 {
 	assert_string_equal(
-		shown_of_functions(WORDS(
-			"tvm::relay::vm::VMCompiler::Lower(tvm::IRModule)",
+		shown_of_functions(
+			"tvm::relay::vm::VMCompiler::Lower(tvm::IRModule)\n"
 			"tvm::runtime::PackedFuncObj::Extractor<tvm::runtime::PackedFuncSubObj<tvm::"
 			"relay::vm::VMCompiler::GetFunction(tvm::runtime::ObjectPtr<tvm::runtime::"
 			"Object> const&)::{lambda(tvm::runtime::TVMArgs, tvm::runtime::TVMRetValue*)#1}"
-			"> >::Call(tvm::runtime::PackedFuncObj const*, tvm::runtime::TVMArgs)",
-			"TVMFuncCall", "main")),
+			"> >::Call(tvm::runtime::PackedFuncObj const*, tvm::runtime::TVMArgs)\n"
+			"TVMFuncCall\n"
+			"main"),
 		"tvm::relay::vm::VMCompiler::Lower < lambda in "
 		"tvm::relay::vm::VMCompiler::GetFunction < main");
 	assert_string_equal(
-		shown_of_functions(WORDS(
-			"visit",
+		shown_of_functions(
+			"visit\n"
 			"std::_Function_handler<void (tvm::runtime::TVMArgs, tvm::runtime::TVMRetValue*),"
 			" tvm::runtime::TypedPackedFunc<tvm::relay::Function (tvm::IRModule)>::"
 			"AssignTypedLambda<tvm::relay::tec::LowerTensorExpr(tvm::VirtualDevice)::"
 			"{lambda(tvm::IRModule)#1}>(tvm::relay::tec::LowerTensorExpr(tvm::VirtualDevice)"
 			"::{lambda(tvm::IRModule)#1})::{lambda(tvm::runtime::TVMArgs const&)#1}>::"
-			"_M_invoke(std::_Any_data const&, tvm::runtime::TVMArgs&&)",
-			"tvm::relay::transform::FunctionPassNode::operator()(tvm::IRModule) const")),
+			"_M_invoke(std::_Any_data const&, tvm::runtime::TVMArgs&&)\n"
+			"tvm::relay::transform::FunctionPassNode::operator()(tvm::IRModule) const"),
 		"visit < lambda in tvm::relay::tec::LowerTensorExpr < "
 		"tvm::relay::transform::FunctionPassNode::operator()");
 	assert_string_equal(
-		shown_of_functions(WORDS(
+		shown_of_functions(
 			"tvm::runtime::relax_vm::VirtualMachineImpl::InvokeClosureInternal(tvm::ffi::"
-			"ObjectRef const&)",
-			"tvm::ffi::FunctionObj::SafeCall(void*, TVMFFIAny const*, int, TVMFFIAny*)",
-			"__pyx_pw_3tvm_3ffi_4core_8Function_1__call__(_object*, _object* const*, long)",
-			"main")),
+			"ObjectRef const&)\n"
+			"tvm::ffi::FunctionObj::SafeCall(void*, TVMFFIAny const*, int, TVMFFIAny*)\n"
+			"__pyx_pw_3tvm_3ffi_4core_8Function_1__call__(_object*, _object* const*, long)\n"
+			"main"),
 		"tvm::runtime::relax_vm::VirtualMachineImpl::InvokeClosureInternal < main");
 }
 
