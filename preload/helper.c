@@ -169,9 +169,12 @@ static int run_helper(void *argument)
 	lt_prepare_for_reporter();
 	while (helper->phase == STARTING && lt_now_ms() < helper->deadline_ms)
 		lt_wait_for_change(&helper->phase, STARTING, LT_POLL_MS);
-	if (helper->request.kind == LT_REQUEST_CRASH && lt_is_crash_loop()) {
-		helper->failure.crash_loop = true;
-		return 0;
+	if (helper->request.kind == LT_REQUEST_CRASH) {
+		helper->listing_folder = true;
+		helper->failure.crash_loop = lt_is_crash_loop();
+		helper->listing_folder = false;
+		if (helper->failure.crash_loop)
+			return 0;
 	}
 	uint64_t pause_ms = FIRST_PAUSE_MS;
 	do {
@@ -249,7 +252,11 @@ bool lt_helper_report(struct lt_helper *helper, const struct lt_request *request
 		return false;
 	}
 	if (!wait_for(helper, true, deadline_ms + GRACE_MS))
-		helper->failure = (struct lt_failure){ "the reporter ran out of time" };
+		helper->failure = (struct lt_failure){
+			.what = helper->listing_folder ? "the report folder does not answer"
+						       : "the reporter ran out of time",
+			.folder_stalled = helper->listing_folder,
+		};
 	lt_restore_tracer();
 	if (helper->copied)
 		return true;

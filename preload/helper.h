@@ -16,6 +16,7 @@ struct lt_failure {
 	const char *what;
 	int error;	 /* an errno, or 0 */
 	bool crash_loop; /* no files are to be written */
+	bool folder_stalled;
 	bool reporter_finished;
 };
 
@@ -26,6 +27,7 @@ struct lt_helper {
 	_Atomic uint32_t absorbed; /* dump signals since the last copy */
 	pid_t pid;		   /* 0 once it is reaped */
 	bool stored;
+	bool listing_folder;
 	uint64_t deadline_ms;
 	struct lt_failure failure;
 	struct lt_request request; /* the latest */

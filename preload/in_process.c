@@ -297,10 +297,13 @@ static void check_for_crash_loop(void *failure)
 	((struct lt_failure *)failure)->crash_loop |= lt_is_crash_loop();
 }
 
-static void store_json_somewhere(uint64_t deadline_ms)
+static void store_json_somewhere(const struct lt_failure *cause, uint64_t deadline_ms)
 {
-	run_step(store_json, NULL, deadline_ms);
-	if (!*record->folder)
+	if (cause->crash_loop)
+		return;
+	if (!cause->folder_stalled)
+		run_step(store_json, NULL, deadline_ms);
+	if (!*record->folder || cause->folder_stalled)
 		run_step(store_json_elsewhere, NULL, deadline_ms);
 }
 
@@ -314,10 +317,10 @@ void lt_report_in_process(const struct lt_request *request, const struct lt_fail
 	const int last_resort =
 		is_crash ? lt_start_timer(SIGKILL, deadline_ms + LAST_RESORT_MS) : -1;
 	struct lt_failure cause = *failure;
-	if (is_crash) {
+	if (is_crash)
 		free_descriptors();
+	if (is_crash && !cause.folder_stalled)
 		run_step(check_for_crash_loop, &cause, deadline_ms);
-	}
 	begin_record(request, &cause);
 	/* In a handler, dlopen may hang or corrupt the heap: that is only for a job that is lost.
 	 */
@@ -326,13 +329,12 @@ void lt_report_in_process(const struct lt_request *request, const struct lt_fail
 		 may_load ? "libunwind could not be loaded"
 			  : "libunwind is not loaded; LANETRACE_MODE=in-process loads it at start",
 		 deadline_ms);
-	if (is_crash && !cause.crash_loop)
-		store_json_somewhere(deadline_ms);
+	if (is_crash)
+		store_json_somewhere(&cause, deadline_ms);
 	if (may_load)
 		lt_run_guarded(load_unwinder, NULL, step_deadline(deadline_ms, LOAD_MS));
 	add_stacks(deadline_ms);
-	if (!cause.crash_loop)
-		store_json_somewhere(deadline_ms);
+	store_json_somewhere(&cause, deadline_ms);
 	run_step(announce, NULL, deadline_ms);
 	run_step(store_text, NULL, deadline_ms);
 	lt_end_handover();

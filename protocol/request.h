@@ -2,7 +2,7 @@
  * What passes between the library in the job and the reporter.
  *
  * The library starts `lanetrace report-event` with the job's stderr, the two descriptors below and
- * an environment of LANETRACE_* variables alone (LANETRACE_DIR always, and absolute), PATH and TMPDIR.
+ * an environment of PATH, TMPDIR and LANETRACE_* variables (LANETRACE_DIR always, and absolute).
  * It sends one lt_request; the reporter then steers it with lt_message bytes, and exits when done.
  */
 #pragma once

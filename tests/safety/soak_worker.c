@@ -17,6 +17,11 @@ static long status_of(const struct process *job, const char *field)
 		    strlen(field));
 }
 
+static size_t count_descriptors(const struct process *job)
+{
+	return count_lines(shell("ls /proc/%d/fd", job->pid));
+}
+
 static void remove_report(struct report report)
 {
 	const size_t stem = strlen(report.json_path) - strlen(".json");
@@ -29,6 +34,7 @@ static void a_job_is_unharmed_by_many_dumps(void **state)
 	const long count = count_from("SOAK_DUMPS", 10000);
 	struct process *job = START(.argv = WORDS(WORKER), .preload = true);
 	wait_for_output(job, "ready");
+	const size_t descriptors = count_descriptors(job);
 	long settled_kib = 0;
 	for (long i = 1; i <= count; i++) {
 		kill(job->pid, SIGUSR1);
@@ -44,7 +50,8 @@ static void a_job_is_unharmed_by_many_dumps(void **state)
 		wait_for_output(job, text_of("all moved after %ld signals\n", i));
 		settled_kib = settled_kib ?: status_of(job, "RssAnon:");
 		assert_in_range(status_of(job, "RssAnon:"), 0, settled_kib + ALLOWED_GROWTH_KIB);
-		assert_in_range(count_lines(shell("ls /proc/%d/fd", job->pid)), 3, 5);
+		/* Its epoll, and the library that it is loading. */
+		assert_in_range(count_descriptors(job), 3, descriptors + 2);
 	}
 	print_message("%ld dumps; memory went from %ld to %ld KiB\n", count, settled_kib,
 		      status_of(job, "RssAnon:"));

@@ -10,9 +10,7 @@ enum {
 
 static const struct stage {
 	const char *name;
-	int call;
-	long argument;
-	int nth;
+	int call, argument, nth;
 } stages[] = {
 	{ "reading the request", SYS_recvfrom, ANY, 1 },
 	{ "stopping threads", SYS_ptrace, PTRACE_SEIZE, 2 },
@@ -28,7 +26,7 @@ static struct process *start_meddled(const char *action, const struct stage *sta
 	return start_hostile(
 		steps,
 		WORDS(text_of("LANETRACE_REPORTER=%s", built("tests/safety/programs/meddler")),
-		      text_of("LANETRACE_TEST_PLAN=%s %d %ld %d %s", action, stage->call,
+		      text_of("LANETRACE_TEST_PLAN=%s %d %d %d %s", action, stage->call,
 			      stage->argument, stage->nth, from_root("build/lanetrace")),
 		      *action == 'h' ? "LANETRACE_TIMEOUT=3" : NULL));
 }

@@ -41,14 +41,12 @@ static void stores_elsewhere_when_the_folder_is_full_or_read_only(void **state)
 static void says_it_on_stderr_when_no_file_can_be_written(void **state)
 {
 	const char *hostile = built("tests/safety/hostile");
+	const char *script =
+		"LD_PRELOAD=$1 $0 limit-file-size:100 null-write 2>&1 | cat; exit $PIPESTATUS";
 	for (size_t i = 0; i < LT_COUNT(modes); i++) {
-		const struct process *job =
-			RUN(.argv = WORDS(
-				    "bash", "-c",
-				    "LD_PRELOAD=$1 $0 limit-file-size:100 null-write 2>&1 | cat; "
-				    "exit $PIPESTATUS",
-				    hostile, from_root("build/liblanetrace.so")),
-			    .env = WORDS(modes[i]));
+		const struct process *job = RUN(.argv = WORDS("bash", "-c", script, hostile,
+							      from_root("build/liblanetrace.so")),
+						.env = WORDS(modes[i]));
 		assert_int_equal(job->exit_code, 128 + SIGSEGV);
 		assert_contains(job->out, "null pointer");
 		assert_matches(job->out, "no report (was|could be) stored");
@@ -109,9 +107,9 @@ static void a_dump_shows_the_fault_that_a_handler_hangs_in(void **state)
 	const struct report outside = dump_of(job);
 	require(outside.trace->event.in_handler);
 	assert_int_equal(outside.trace->event.signal, SIGSEGV);
-	assert_contains(outside.text, "null_write");
+	assert_contains(first_lines(outside.text, 3), "in null_write");
 	kill(job->pid, SIGUSR1);
-	assert_contains(wait_for_report(job, 0).text, "null_write");
+	assert_contains(first_lines(wait_for_report(job, 0).text, 3), "in null_write");
 }
 
 static void a_dump_forgets_a_fault_that_the_job_recovered_from(void **state)
