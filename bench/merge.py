@@ -1,5 +1,7 @@
 """Merging the reports of many ranks, made from one real dump."""
+import copy
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,22 +18,27 @@ def sample_report() -> dict[str, Any]:
     return report
 
 
+def template(report: dict[str, Any], straggles: bool) -> str:
+    """The report with fields for the % operator, which is much quicker than encoding each rank."""
+    report = copy.deepcopy(report)
+    rank = {"known": True, "rank": "%(rank)d", "size": "%(size)d", "launcher": "slurm", "job_id": "7.0"}
+    report["process"].update(host="%(host)s", pid="%(pid)d", parent_pid=99, rank=rank)
+    report["event"]["time_us"] = "%(time)d"
+    for number, module in enumerate(report["modules"]):
+        module["load_bias"] = f"0x7%(rank)05x{number:02x}0000"
+    main, *others = report["threads"]
+    main.update(tid="%(pid)d", stack=others[-1]["stack"] if straggles else main["stack"])
+    text = re.sub(r"%(?!\()", "%%", json.dumps(report, separators=(",", ":")))
+    return re.sub(r'"(%\(\w+\)d)"', r"\1", text)
+
+
 def write_ranks(report: dict[str, Any], size: int, into: Path) -> None:
     """Each has its own host, pid, time and load addresses. Rank 5's main thread is elsewhere."""
-    main, *others = report["threads"]
-    usual = main["stack"]
+    usual, straggling = template(report, False), template(report, True)
     for rank in range(size):
-        host, pid = f"node{rank // RANKS_PER_HOST:04}", 20000 + rank % RANKS_PER_HOST * 50
-        report["process"].update(host=host, pid=pid, parent_pid=19000,
-                                 rank={"known": True, "rank": rank, "size": size, "launcher": "slurm", "job_id": "7.0"})
-        report["event"]["time_us"] += 7
-        for number, thread in enumerate(report["threads"]):
-            thread["tid"] = pid + number
-        for number, module in enumerate(report["modules"]):
-            module["load_bias"] = hex(0x7F0000000000 + (rank << 24) + (number << 20))
-        main["stack"] = others[-1]["stack"] if rank == 5 else usual
-        (into / f"lanetrace-{host}-rank{rank}-{pid}-1.json").write_text(json.dumps(report, separators=(",", ":")))
-    main["stack"] = usual
+        host, pid = f"node{rank // RANKS_PER_HOST:04}", 100 + rank % RANKS_PER_HOST
+        fields = {"rank": rank, "size": size, "host": host, "pid": pid, "time": report["event"]["time_us"] + rank}
+        (into / f"lanetrace-{host}-rank{rank}-{pid}-1.json").write_text((straggling if rank == 5 else usual) % fields)
 
 
 def merge() -> Iterator[Row]:

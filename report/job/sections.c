@@ -125,18 +125,21 @@ static void settle_claims(struct lt_arena *arena, struct lt_section *section, lt
 			loser = *holder;
 			*holder = *claim;
 		}
-		LT_APPEND(arena, is_same_executable(&loser, holder) ? earlier : &section->children,
-			  loser);
-		if (is_same_executable(&loser, holder) && loser.member->parent_pid > 1 &&
-		    siblings_key(&loser) != siblings_key(holder))
+		if (!is_same_executable(&loser, holder)) {
+			LT_APPEND(arena, &section->children, loser);
+			continue;
+		}
+		LT_APPEND(arena, earlier, loser);
+		if (loser.member->parent_pid > 1 && siblings_key(&loser) != siblings_key(holder))
 			mark(&earlier_parents, siblings_key(&loser));
 	}
 	section->units.count = 0;
-	for (size_t i = 0; i < kept; i++)
-		LT_APPEND(arena,
-			  is_marked(&earlier_parents, siblings_key(&units[i])) ? earlier
-									       : &section->units,
-			  units[i]);
+	for (size_t i = 0; i < kept; i++) {
+		if (is_marked(&earlier_parents, siblings_key(&units[i])))
+			LT_APPEND(arena, earlier, units[i]);
+		else
+			units[section->units.count++] = units[i];
+	}
 	LT_SORT(&section->children, compare_units);
 	LT_SORT(earlier, compare_units);
 }

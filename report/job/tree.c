@@ -84,9 +84,10 @@ static struct lt_ending *insert(struct builder *builder, struct lt_node *node,
 	for (size_t i = stack->rows.count; i-- > innermost;) {
 		const struct lt_row *row = &rows[i];
 		const bool last_chance = !i && shown == stack->rows.count;
-		if (builder->hides && row->hidden_by && row != call && !last_chance)
+		const bool is_call = call && i == innermost;
+		if (builder->hides && row->hidden_by && !is_call && !last_chance)
 			continue;
-		node = child_of(builder, node, lt_row_key(0, row, row != call));
+		node = child_of(builder, node, lt_row_key(0, row, !is_call));
 		if (!node->row || row->cycle_count > node->row->cycle_count)
 			node->row = row;
 		add_glue(&node->above, row + 1, shown - i - 1);
