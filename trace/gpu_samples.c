@@ -65,6 +65,7 @@ void lt_gpu_compare_samples(struct lt_trace *const *samples, size_t count)
 		first++;
 	if (first + 1 >= count || !has_all_waves(samples[count - 1]))
 		return;
+	samples[count - 1]->gpu->sampled = true;
 
 	LT_AUTO(lt_map_deinit) struct lt_map histories = { 0 };
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
@@ -76,5 +77,4 @@ void lt_gpu_compare_samples(struct lt_trace *const *samples, size_t count)
 				follow_group(&histories, &arena, dispatch, group, i == first,
 					     i == count - 1);
 	}
-	samples[count - 1]->gpu->sampled = true;
 }

@@ -61,7 +61,7 @@ static void add_device(struct lt_trace *trace, const char *sysfs, pid_t pid, int
 				       property(text, "domain"), location >> 8 & 0xff,
 				       location >> 3 & 0x1f, location & 7),
 		.compute_units = (uint32_t)(property(text, "simd_count") /
-					    LT_MAX(property(text, "simd_per_cu"), 1)),
+					    (property(text, "simd_per_cu") ?: 1)),
 		.memory_bytes = memory_of(&scratch, node, property(text, "mem_banks_count")),
 		.used_bytes = strtoull(read_sysfs(&scratch, sysfs, used), NULL, 10),
 	};

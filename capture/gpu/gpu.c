@@ -68,7 +68,7 @@ static lt_strings library_folders(struct lt_target *target, const char *library_
 	for (const char *name; (name = strsep(&rest, ":"));) {
 		LT_AUTO_FREE char *path = *name == '/' ? realpath(name, NULL) : NULL;
 		const char *folder = lt_arena_string(arena, path);
-		if (folder && (own_job || is_trusted(path)))
+		if (path && (own_job || is_trusted(path)))
 			LT_APPEND(arena, &folders, folder);
 	}
 	return folders;

@@ -4,6 +4,9 @@
  * waves run on even if this process is killed. New waves are not held back with
  * set_wave_creation, whose halted waves would outlast such a kill; suspended queues launch none.
  */
+#include <errno.h>
+#include <fcntl.h>
+
 #include "capture/gpu/survey.h"
 
 struct session {
@@ -209,15 +212,23 @@ static void pass_faults_on(struct session *session)
 	}
 }
 
+/* dbgapi gives one status for all of these. */
+static struct lt_error *explain_refusal(void)
+{
+	LT_AUTO_CLOSE const int driver = open("/dev/kfd", O_RDWR | O_CLOEXEC);
+	if (driver < 0)
+		return lt_error_os(errno, "open /dev/kfd");
+	return lt_error_new("the driver refused: another GPU debugger or the ROCm debug agent "
+			    "is attached, or the driver's debug interface is too old");
+}
+
 struct lt_error *lt_survey_take(const struct lt_dbgapi *api, const struct lt_survey_plan *plan,
 				struct lt_survey *survey)
 {
 	struct session session = { .api = api, .plan = plan, .survey = survey };
 	const int status = api->process_attach(&plan->code->target->pid, &session.process);
 	if (status == LT_DBGAPI_STATUS_ERROR_RESTRICTION)
-		return lt_error_new(
-			"the driver refused: another GPU debugger or the ROCm debug agent "
-			"is attached, or the driver's debug interface is too old");
+		return explain_refusal();
 	LT_TRY(lt_dbgapi_error(api, status, "attach"));
 
 	struct lt_error *error = read_waves(&session);
