@@ -18,10 +18,10 @@ def hip() -> Iterator[Row]:
 
 
 def waves() -> Iterator[Row]:
-    def seconds(count: int) -> list[float]:
-        output = measure(["bench/waves_measure.sh", count, ROUNDS], cap_bytes=UNCAPPED).output
+    def seconds(count: int, rounds: int) -> list[float]:
+        output = measure(["bench/waves_measure.sh", count, rounds], cap_bytes=UNCAPPED).output
         return [int(figure) / 1e3 for figure in re.findall(r"(\d+) ms", output)[-2:]]
 
-    ours, bare = seconds(4096)
-    yield Row("4,096 waves, simulated driver", ours, "a bare dbgapi client", bare, 1.5)
-    yield Row("  40,960 waves", seconds(40960)[0], "a tenth of the work", ours, 10)
+    for count, rounds in ((4096, ROUNDS), (40960, 1)):
+        ours, bare = seconds(count, rounds)
+        yield Row(f"{count:,} waves, simulated driver", ours, "a bare dbgapi client", bare, 1.5)

@@ -1,5 +1,8 @@
 /* Debug information that others built, and tools that `make test` does not ask for. */
 #include <arpa/inet.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -62,7 +65,7 @@ static void gives_the_same_after_dwz_and_refuses_another_supplement(void **state
 }
 
 /* Listens on a free port of the loopback interface. */
-static int listen_anywhere(int *port_ret)
+static int listen_on_loopback(int *port_ret)
 {
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	socklen_t size = sizeof(address);
@@ -86,7 +89,7 @@ static struct lt_trace *stripped_trace_with_server_at(int port)
 static void connects_only_when_asked(void **state)
 {
 	int port;
-	const int server = listen_anywhere(&port);
+	const int server = listen_on_loopback(&port);
 	struct lt_trace *trace = stripped_trace_with_server_at(port);
 	assert_string_equal(LOOK_UP(trace, .all_lines = true), "?");
 	assert_int_equal(accept(server, NULL, NULL), -1);
@@ -102,11 +105,19 @@ static bool has_scanned(void *server)
 	return strstr(read_whole(((struct process *)server)->err_path), "recorded buildid=");
 }
 
-/* debuginfod 0.188 takes a port but no address. It serves only the test's own program. */
+/* debuginfod 0.188 listens on every interface, so from here on loopback is the only one. */
+static void leave_the_network(void)
+{
+	require(!unshare(CLONE_NEWNET | (geteuid() ? CLONE_NEWUSER : 0)));
+	LT_AUTO_CLOSE const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	require(!ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){ .ifr_name = "lo", .ifr_flags = IFF_UP }));
+}
+
 static void gets_lines_from_a_debuginfod_server(void **state)
 {
 	int port;
-	close(listen_anywhere(&port));
+	leave_the_network();
+	close(listen_on_loopback(&port));
 	shell("install -D %s %s", subject("gcc-O2"), scratch("served/app"));
 	struct process *server = START(.argv = WORDS("debuginfod", "-vvv", "-d", ":memory:", "-p",
 						     text_of("%d", port), "-F", scratch("served")),
