@@ -49,6 +49,15 @@ static bool is_marked(const struct lt_map *set, uint64_t key)
 	return lt_map_find(set, &key, sizeof(key));
 }
 
+static bool is_launcher(const struct lt_program *program)
+{
+	const char *const *prefix = LT_NAMES("mpirun", "mpiexec", "orterun", "prterun", "srun");
+	for (; program->executable && *prefix; prefix++)
+		if (lt_starts_with(lt_base_name(program->executable), *prefix))
+			return true;
+	return false;
+}
+
 /* Marks every process above a rank, as far as the members tell their parents. */
 static void mark_starters(const struct lt_job *job, struct lt_map *starters)
 {
@@ -69,6 +78,10 @@ static void mark_starters(const struct lt_job *job, struct lt_map *starters)
 			below = lt_map_find(&by_process, &key, sizeof(key));
 		}
 	}
+	/* A launcher's proxies, which stand between it and the ranks, seldom leave a report. */
+	LT_EACH(member, &job->members)
+		if (starters->count && is_launcher(&job->programs.items[member->program]))
+			mark(starters, lt_process_key(member, member->pid));
 }
 
 static uint64_t bulk_of(const struct lt_unit *unit)

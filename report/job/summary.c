@@ -349,9 +349,13 @@ lt_strings lt_remarks_on(struct lt_arena *arena, const struct lt_trace *trace,
 	if (!trace->job)
 		return remarks.lines;
 	if (sections->list.count > 1) {
+		const struct lt_section *second = sections->list.items[1];
+		const char *others =
+			second->kind == LT_SECTION_PROCESSES
+				? lt_section_name(arena, second)
+				: lt_plural(arena, sections->list.count - 1, "other job");
 		lt_verdict_add(&remarks, "this is %s; the reports hold %s, shown apart below",
-			       lt_section_name(arena, sections->list.items[0]),
-			       lt_plural(arena, sections->list.count - 1, "other job"));
+			       lt_section_name(arena, sections->list.items[0]), others);
 		count_failures(&remarks, sections, all);
 	}
 	const lt_strings *missing = &trace->job->missing;

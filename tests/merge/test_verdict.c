@@ -143,7 +143,9 @@ static void keeps_runs_apart_that_share_a_job_id(void **state)
 static void children_wrappers_and_launchers_are_not_ranks(void **state)
 {
 	const char *const *shell_stack = WORDS("wait_for|jobs.c:1", "main|shell.c:1");
-	STORE_RANK(0, 0, shell_stack, .pid = 999, .parent_pid = 2, .executable = "/bin/mpirun");
+	STORE_RANK(0, 0, shell_stack, .pid = 999, .parent_pid = 2, .executable = "/bin/python");
+	STORE_RANK(0, 0, shell_stack, .pid = 50, .parent_pid = 3,
+		   .executable = "/bin/mpiexec.hydra");
 	STORE_RANK(0, 2, shell_stack, .pid = 900, .executable = "/bin/bash", .time_ms = 9);
 	STORE_RANK(0, 2, WAITING, .parent_pid = 900);
 	STORE_RANK(0, 2, WORDS("main|tee.c:1"), .pid = 901, .parent_pid = 900,
@@ -154,7 +156,7 @@ static void children_wrappers_and_launchers_are_not_ranks(void **state)
 	assert_contains(text,
 			"dump of 2 ranks on node0: solver\n  all 2 wait in MPI_Allreduce\n\n");
 	assert_matches(strstr(text, "child processes of 2 ranks"), "read_restart");
-	assert_contains(text, "2 reports of launchers and wrappers left out");
+	assert_contains(text, "3 reports of launchers and wrappers left out");
 	assert_lacks(text, "wait_for");
 	assert_contains(MERGED("--all"), "wait_for");
 
