@@ -59,6 +59,9 @@ build/obj/preload/%.o: preload/%.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -fPIC \
 		-fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
+# A wrapper has the name of HIP's function, so a line of ours would pass for one of HIP's.
+build/obj/preload/gpu/wrappers.o: override CFLAGS += -g0
+
 $(BUILD)/obj/%.o: %.c
 	mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT) -MMD -MP -c -o $@ $<
