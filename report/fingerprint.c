@@ -3,6 +3,7 @@
  * names of the program's innermost functions. Addresses, lines, paths and thread ids are left out.
  */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/text.h"
 #include "report/findings.h"
@@ -11,6 +12,7 @@
 #include "report/runtime.h"
 #include "trace/gpu.h"
 #include "trace/recorder.h"
+#include "trace/schema.h"
 
 enum {
 	NAMES_HASHED = 4
@@ -44,6 +46,10 @@ static uint64_t hash_names(uint64_t hash, const struct lt_stack *stack, bool wit
 			    (name ? lt_same_string(name, previous) : !frame->module))
 				continue;
 			hash = name ? lt_hash_string(hash, name) : hash_unnamed(hash, frame);
+			/* Every script has a "<module>", and no build takes a Python frame's file
+			 * away. */
+			if (frame->kind == LT_FRAME_PYTHON && location && location->file)
+				hash = lt_hash_string(hash, lt_base_name(location->file));
 			previous = name;
 			count++;
 		}
@@ -60,6 +66,62 @@ static uint64_t hash_stack(uint64_t hash, const struct lt_stack *stack)
 	return stack && !count ? hash_names(hash, stack, true, &count) : hash;
 }
 
+/*
+ * Calls into the runtimes that tell one bug from another, and that compilers neither inline nor
+ * exchange for those of another line here. Each is a part of a name, which libraries decorate.
+ */
+static size_t kind_of_call(const char *name)
+{
+	const char *const *const kinds[] = {
+		LT_NAMES("fclose"),	    LT_NAMES("fread", "fgets", "fscanf", "getline"),
+		LT_NAMES("fseek", "ftell"), LT_NAMES("pthread_mutex_"),
+		LT_NAMES("pthread_cond_"),  LT_NAMES("pthread_join"),
+		LT_NAMES("stack_chk_fail"), LT_NAMES("cxa_pure_virtual"),
+		LT_NAMES("Py_FatalError"),
+	};
+	for (size_t kind = 0; kind < LT_COUNT(kinds); kind++)
+		for (const char *const *part = kinds[kind]; *part; part++)
+			if (strstr(name, *part))
+				return kind + 1;
+	return 0;
+}
+
+/* The outermost such call above the program's own code. */
+static uint64_t hash_runtime_call(uint64_t hash, const struct lt_stack *stack)
+{
+	size_t kind = 0;
+	LT_EACH(frame, &stack->frames) {
+		const size_t count = (*frame)->locations.count;
+		const struct lt_location *location =
+			count ? &(*frame)->locations.items[count - 1] : NULL;
+		if (!lt_is_runtime(*frame, location))
+			break;
+		if (location && location->name && !(*frame)->guessed)
+			kind = kind_of_call(location->name) ?: kind;
+	}
+	return hash_number(hash, kind);
+}
+
+static uint64_t hash_manner(uint64_t hash, const struct lt_event *event,
+			    const struct lt_stack *stack)
+{
+	const bool is_null = event->place == LT_PLACE_NULL;
+	const bool is_null_call = is_null && stack && stack->frames.count &&
+				  !stack->frames.items[0]->module &&
+				  !stack->frames.items[0]->locations.count;
+	const uint64_t manner[] = {
+		is_null,
+		is_null_call,
+		event->place == LT_PLACE_STACK_GUARD,
+		event->signal_code > 0, /* not sent */
+		event->signal == SIGFPE && event->signal_code > 0 ? (uint64_t)event->signal_code
+								  : 0,
+		event->message && *event->message, /* glibc aborted, not the program */
+	};
+	hash = lt_hash(hash, manner, sizeof(manner));
+	return stack ? hash_runtime_call(hash, stack) : hash;
+}
+
 static uint64_t hash_failure(struct lt_arena *arena, const struct lt_event *event,
 			     const struct lt_stack *stack)
 {
@@ -72,10 +134,12 @@ static uint64_t hash_failure(struct lt_arena *arena, const struct lt_event *even
 		if (recursion.functions.count)
 			return hash;
 	}
-	hash = hash_number(hash, event->place == LT_PLACE_NULL);
+	hash = hash_manner(hash, event, stack);
 	hash = lt_hash_string(hash, event->exception_type);
 	const char *assertion = event->message ? strstr(event->message, "Assertion `") : NULL;
-	return hash_stack(lt_hash_string(hash, assertion), stack);
+	if (assertion)
+		hash = lt_hash(hash, assertion, strcspn(assertion, "\n"));
+	return hash_stack(hash, stack);
 }
 
 /* The thread that hears of a GPU fault is the runtime's own, the same for every bug. */

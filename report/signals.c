@@ -12,8 +12,12 @@
 enum {
 	MAX_MESSAGE_BYTES = 400,
 	MAX_FUNCTIONS_NAMED = 4,
+	NULL_REACH_BYTES = 65536,
 	SECCOMP_CODE = 1, /* SYS_SECCOMP, which glibc does not define */
 };
+
+#define SMASHING_MESSAGE "stack smashing detected"
+#define FORTIFY_MESSAGE "buffer overflow detected"
 
 struct fault {
 	struct lt_verdict *verdict;
@@ -23,9 +27,23 @@ struct fault {
 				      /* These read " in f, a.c:1", or are empty without a stack. */
 	const char *whereabouts;      /* of the instruction */
 	const char *caller;	      /* the program's own innermost code */
+	bool in_main_thread;
 };
 
 #define SAY(fault, ...) lt_verdict_add((fault)->verdict, __VA_ARGS__)
+
+static const char *stack_size_setting(const struct fault *fault)
+{
+	if (fault->in_main_thread)
+		return "`ulimit -s`";
+	LT_EACH(frame, &fault->stack->frames) {
+		const char *name = (*frame)->module ? lt_base_name((*frame)->module->path) : "";
+		if (lt_starts_with(name, "libgomp") || lt_starts_with(name, "libomp.") ||
+		    lt_starts_with(name, "libiomp"))
+			return "OMP_STACKSIZE";
+	}
+	return "the thread's stack size";
+}
 
 static void explain_overflow(const struct fault *fault)
 {
@@ -35,8 +53,9 @@ static void explain_overflow(const struct fault *fault)
 	if (!count) {
 		SAY(fault, "stack overflow%s", fault->whereabouts);
 		if (!recursion.depth_is_least && recursion.depth)
-			SAY(fault, "the stack is only %s deep: look for a large local array",
-			    lt_plural(arena, recursion.depth, "frame"));
+			SAY(fault,
+			    "the stack is only %s deep: look for a large local array, or raise %s",
+			    lt_plural(arena, recursion.depth, "frame"), stack_size_setting(fault));
 		return;
 	}
 	const char *names = "";
@@ -61,6 +80,8 @@ static const char *describe_address(const struct fault *fault)
 		return event->address ? lt_arena_format(fault->arena, "null pointer + %" PRIu64,
 							event->address)
 				      : "null pointer";
+	if (event->address > UINT64_MAX - NULL_REACH_BYTES)
+		return lt_arena_format(fault->arena, "null pointer - %" PRIu64, -event->address);
 	if (event->place != LT_PLACE_MAPPED)
 		return "not mapped";
 
@@ -178,6 +199,13 @@ static bool is_heap_message(const char *message)
 	return false;
 }
 
+static void explain_heap_check(const struct fault *fault, const char *message)
+{
+	SAY(fault, "heap corruption, found by malloc's checks%s%s", message ? ": " : "",
+	    message ? lt_cut(fault->arena, message, MAX_MESSAGE_BYTES) : "");
+	SAY(fault, "noticed%s; the damage may be older", fault->whereabouts);
+}
+
 static void explain_message(const struct fault *fault, const char *whole)
 {
 	size_t length = strlen(whole);
@@ -186,9 +214,7 @@ static void explain_message(const struct fault *fault, const char *whole)
 	const char *message = lt_arena_copy(fault->arena, whole, length);
 	const char *assertion = strstr(message, "Assertion `");
 	if (is_heap_message(message)) {
-		SAY(fault, "heap corruption, found by malloc's checks: %s",
-		    lt_cut(fault->arena, message, MAX_MESSAGE_BYTES));
-		SAY(fault, "noticed%s; the damage may be older", fault->whereabouts);
+		explain_heap_check(fault, message);
 	} else if (assertion && lt_ends_with(assertion, "' failed")) {
 		assertion += strlen("Assertion `");
 		const size_t size = strlen(assertion) - strlen("' failed");
@@ -196,9 +222,9 @@ static void explain_message(const struct fault *fault, const char *whole)
 		    lt_cut(fault->arena, lt_arena_copy(fault->arena, assertion, size),
 			   MAX_MESSAGE_BYTES),
 		    fault->caller);
-	} else if (strstr(message, "stack smashing detected")) {
+	} else if (strstr(message, SMASHING_MESSAGE)) {
 		SAY(fault, "stack smashing: a local buffer was overrun%s", fault->caller);
-	} else if (strstr(message, "buffer overflow detected")) {
+	} else if (strstr(message, FORTIFY_MESSAGE)) {
 		SAY(fault, "buffer overflow, stopped by _FORTIFY_SOURCE%s", fault->whereabouts);
 	} else {
 		SAY(fault, "aborted%s: %s", fault->caller,
@@ -239,6 +265,16 @@ static bool explain_abort(const struct fault *fault)
 		explain_message(fault, fault->event->message);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("assert_fail")))
 		SAY(fault, "an assertion failed%s", fault->caller);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("malloc_printerr")))
+		explain_heap_check(fault, NULL);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("stack_chk_fail")))
+		explain_message(fault, SMASHING_MESSAGE);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("chk_fail")))
+		explain_message(fault, FORTIFY_MESSAGE);
+	else if (lt_runtime_row(fault->stack, LT_NAMES("Py_FatalError", "Py_FatalErrorFunc",
+						       "Py_FatalErrorFormat")))
+		SAY(fault, "fatal Python error%s; Python's message is on the job's stderr",
+		    fault->caller);
 	else if (lt_runtime_row(fault->stack, LT_NAMES("abort")))
 		SAY(fault, "abort called%s", fault->caller);
 	else
@@ -282,7 +318,9 @@ void lt_explain_signal(struct lt_verdict *verdict, const struct lt_trace *trace,
 
 	stack = stack ? stack : &no_stack;
 	struct lt_arena *arena = verdict->arena;
-	struct fault fault = { verdict, arena, event, stack, "", "" };
+	struct fault fault = {
+		verdict, arena, event, stack, "", "", event->tid == trace->process.pid
+	};
 	if (stack->rows.count) {
 		fault.whereabouts =
 			lt_arena_format(arena, " in %s", lt_stack_whereabouts(arena, stack));

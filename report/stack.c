@@ -98,6 +98,7 @@ struct layout {
 	/* The hidden rows since the last line. */
 	uint64_t hidden;
 	lt_strings packs;
+	const char *innermost_name;
 	bool hides_program_code;
 	bool at_end;
 	uint64_t unnumbered; /* rows above the first line, which reads #0 */
@@ -107,10 +108,23 @@ struct layout {
 	LT_APPEND((layout)->arena, &(layout)->lines, \
 		  (struct line){ .remark = lt_arena_format((layout)->arena, __VA_ARGS__) })
 
+/* Every Python thread starts in these. */
+static bool starts_python(const struct lt_row *row)
+{
+	const char *file = row->location ? row->location->file : NULL;
+	return row->frame->kind == LT_FRAME_PYTHON && file &&
+	       (lt_same_string(lt_python_library_path(file), "threading.py") ||
+		lt_same_string(lt_python_library_path(file), "runpy.py") ||
+		!strcmp(file, "<frozen runpy>"));
+}
+
 static void hide_row(struct layout *layout, const struct lt_row *row)
 {
 	layout->hidden++;
-	layout->hides_program_code |= !lt_is_runtime(row->frame, row->location);
+	layout->hides_program_code |=
+		!lt_is_runtime(row->frame, row->location) && !starts_python(row);
+	if (!layout->innermost_name)
+		layout->innermost_name = row->name;
 	LT_EACH(pack, &layout->packs)
 		if (!strcmp(*pack, row->hidden_by))
 			return;
@@ -128,6 +142,11 @@ static void end_hidden_run(struct layout *layout)
 		LT_EACH(pack, &layout->packs)
 			packs = lt_arena_format(layout->arena, "%s%s%s", packs, *packs ? ", " : "",
 						*pack);
+		/* With no line above it, only this one can say where the thread is. */
+		if (!layout->lines.count && layout->innermost_name)
+			packs = lt_arena_format(
+				layout->arena, "%s (in %s)", packs,
+				lt_cut(layout->arena, layout->innermost_name, MAX_NAME_BYTES));
 		ADD_REMARK(layout, "%s hidden: %s", lt_count_text(layout->arena, layout->hidden),
 			   packs);
 	}

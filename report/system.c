@@ -40,14 +40,17 @@ void lt_print_system(struct lt_printer *printer, const struct lt_trace *trace)
 	static const struct lt_system unknown;
 	const struct lt_system *system = trace->system ? trace->system : &unknown;
 	print_time(printer, trace->event.time_us);
+	if (trace->job && trace->system)
+		print_fact(printer, "processes", "facts that differ between them are left out");
 	if (trace->method == LT_METHOD_CORE)
 		print_fact(printer, "machine", "unknown: a core file does not record it");
 	print_fact(printer, "OS", system->os);
 	print_fact(printer, "kernel", system->kernel);
-	if (system->cpu)
-		print_fact(printer, "CPU",
-			   lt_arena_format(&printer->arena, "%u x %s", system->cpu_count,
-					   system->cpu));
+	print_fact(printer, "CPU",
+		   system->cpu && system->cpu_count
+			   ? lt_arena_format(&printer->arena, "%u x %s", system->cpu_count,
+					     system->cpu)
+			   : system->cpu);
 	print_fact(printer, "GPU driver", system->gpu_driver);
 	LT_EACH(library, &system->libraries)
 		print_version(printer, library);

@@ -71,16 +71,34 @@ const struct lt_stack *lt_event_stack(struct lt_arena *arena, const struct lt_tr
 	return below;
 }
 
+/* An offset in a stripped library tells little, so the nearest caller with a name joins it. */
+static const char *with_named_caller(struct lt_arena *arena, const struct lt_stack *stack,
+				     const struct lt_row *own, const char *summary)
+{
+	if (!own || own->name)
+		return summary;
+	for (const struct lt_row *row = own; row < stack->rows.items + stack->rows.count; row++)
+		if (row->name && !row->hidden_by && !lt_is_runtime(row->frame, row->location))
+			return lt_arena_format(arena, "%s, under %s", summary,
+					       lt_row_summary(arena, row));
+	return summary;
+}
+
 const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *stack)
 {
 	const struct lt_row *own = stack ? lt_own_row(stack) : NULL;
-	const char *summary = lt_stack_summary(arena, stack);
+	const char *summary = with_named_caller(arena, stack, own, lt_stack_summary(arena, stack));
 	if (!own || own == lt_top_row(stack))
 		return summary;
 	const struct lt_row *call = lt_library_call(stack), *top = lt_top_row(stack);
 	const char *name = call ? lt_public_name(call->name) : top->name;
 	if (!name && !top->frame->module)
 		return summary;
+	/* A Python line does not lead to the C line that faulted, as a C caller's line does. */
+	if (!call && stack->faulting && own->frame->kind == LT_FRAME_PYTHON && top->location &&
+	    top->location->line)
+		return lt_arena_format(arena, "%s, called from %s", lt_row_summary(arena, top),
+				       summary);
 	return lt_arena_format(arena, "%s, called from %s",
 			       name ? lt_cut(arena, name, 100) : lt_row_place(arena, top, false),
 			       summary);

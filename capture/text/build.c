@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/text.h"
+#include "capture/facts/secrets.h"
 #include "capture/text/session.h"
 #include "trace/json.h"
 
@@ -280,7 +281,11 @@ static void describe_process(const struct lt_text_process *process, struct lt_tr
 	own->host = *origin->host ? lt_arena_string(&trace->arena, origin->host) : NULL;
 	if (origin->rank_from_1 && origin->rank_from_1 <= LT_MAX_RANKS)
 		own->rank = (struct lt_rank){ true, origin->rank_from_1 - 1 };
-	char *command = lt_arena_string(&trace->arena, process->command);
+	/* Masked as one text: the quotes that hold a value together are still in it. */
+	char *command = NULL;
+	if (process->command)
+		command = lt_arena_string(&trace->arena,
+					  lt_mask_secrets(&trace->arena, process->command));
 	for (const char *word; (word = strsep(&command, " "));)
 		if (*word)
 			LT_APPEND(&trace->arena, &own->arguments, word);
@@ -292,6 +297,9 @@ static void describe_process(const struct lt_text_process *process, struct lt_tr
 		trace->event.kind =
 			process->crashed->facts.device ? LT_EVENT_GPU_FAULT : LT_EVENT_CRASH;
 		trace->event.signal = process->signal;
+		trace->event.message = lt_arena_string(&trace->arena, process->last_words.message);
+		trace->event.exception_type =
+			lt_arena_string(&trace->arena, process->last_words.exception_type);
 	}
 	if (process->repeated)
 		lt_trace_note(trace,

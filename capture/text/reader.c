@@ -251,12 +251,15 @@ void lt_reader_stop(struct lt_reader *reader, struct lt_anchor *anchor)
 
 	struct lt_text_process *process = current_process(reader);
 	process->core = anchor->core;
+	const struct lt_last_words last_words = stream->last_words;
+	stream->last_words = (struct lt_last_words){ 0 };
 	if (!is_fatal(anchor->signal))
 		return;
 	if (process->crashed)
 		process->crashed->crashed = false;
 	process->crashed = stream->thread;
 	process->signal = anchor->signal;
+	process->last_words = anchor->signal == SIGABRT ? last_words : (struct lt_last_words){ 0 };
 	stream->thread->crashed = true;
 	stream->thread->backtrace = (struct lt_backtrace){ 0 };
 }

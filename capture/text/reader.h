@@ -11,7 +11,8 @@ struct lt_stream {
 	struct lt_origin origin;
 	struct lt_origin banner; /* for the next process */
 	bool has_banner;
-	const char *command; /* likewise */
+	const char *command;		 /* likewise */
+	struct lt_last_words last_words; /* for the next stop */
 	struct lt_text_process *process;
 	struct lt_text_thread *thread;	 /* the one whose frames come next; NULL if none is named */
 	struct lt_text_thread *selected; /* what `thread` goes back to after a header's frames */

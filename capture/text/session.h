@@ -26,6 +26,12 @@ struct lt_text_thread {
 	bool crashed;
 };
 
+/* What the C and C++ libraries print just before they abort. */
+struct lt_last_words {
+	const char *message;
+	const char *exception_type;
+};
+
 struct lt_text_process {
 	struct lt_origin origin;
 	uint32_t index;
@@ -33,6 +39,7 @@ struct lt_text_process {
 	LT_VECTOR(struct lt_text_thread *) threads;
 	struct lt_text_thread *crashed;
 	int32_t signal;
+	struct lt_last_words last_words;
 	bool core;
 	bool has_frames;
 	bool repeated; /* some thread had more than one backtrace */

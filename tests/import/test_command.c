@@ -109,12 +109,51 @@ static void refuses_with_the_cause(void **state)
 	}
 }
 
+static void masks_secrets_in_the_command_line(void **state)
+{
+	const char *path = write_scratch(
+		"gdb.txt",
+		"Starting program: /w/train --token hunter2 --password 'a hunter2' -n 4\n"
+		"#0  main () at a.c:3\n");
+	assert_lacks(output_of(RUN_LANETRACE("import", "--format", "json", path)), "hunter2");
+	assert_contains(output_of(RUN_LANETRACE("import", path)),
+			"train --token *** --password '***' -n 4\n");
+}
+
+static void explains_an_abort_by_the_words_before_it(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "a: a.c:3: main: Assertion `n > 0' failed.", "__assert_fail",
+		  "assertion `n > 0` failed in main" },
+		{ "a: a.c:9: f: Assertion `old' failed.\n(gdb) run", "abort",
+		  "abort called in main" },
+		{ "terminate called after throwing an instance of 'std::bad_alloc'", "__cxa_throw",
+		  "uncaught C++ exception std::bad_alloc, thrown in main" },
+		{ "", "malloc_printerr", "heap corruption, found by malloc's checks\n" },
+		{ "", "__stack_chk_fail", "stack smashing: a local buffer was overrun in main" },
+	};
+	for (size_t i = 0; i < LT_COUNT(cases); i++) {
+		const char *text =
+			text_of("%s\n\nProgram received signal SIGABRT, Aborted.\n"
+				"#0  0x00007ffff7a45472 in abort () from /lib/libc.so.6\n"
+				"#1  0x00007ffff7a45572 in %s () from /lib/libc.so.6\n"
+				"#2  0x00005555555564f4 in main () at a.c:3\n",
+				cases[i][0], cases[i][1]);
+		assert_contains(output_of(RUN_LANETRACE("import", write_scratch("gdb.txt", text))),
+				cases[i][2]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(imports_what_gdb_prints), TEST(imports_a_terminal_session),
-		TEST(merges_files_and_ranks),  TEST(stores_what_show_reads_back),
+		TEST(imports_what_gdb_prints),
+		TEST(imports_a_terminal_session),
+		TEST(merges_files_and_ranks),
+		TEST(stores_what_show_reads_back),
 		TEST(refuses_with_the_cause),
+		TEST(masks_secrets_in_the_command_line),
+		TEST(explains_an_abort_by_the_words_before_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,19 @@ static void masks_the_values_of_secret_names(void **state)
 		{ "{\"api_key\": \"a\\\"b\", \"lr\": 1}", "{\"api_key\": \"***\", \"lr\": 1}" },
 		{ "Authorization: Bearer abc", "Authorization: ***" },
 		{ "curl -H 'X-Auth: a b' x", "curl -H 'X-Auth: ***' x" },
+		{ "a=1,Authorization=Bearer abc x", "a=1,Authorization=*** x" },
+		{ "{\"api_keys\": [\"a]\", \"b\"], \"lr\": 1}", "{\"api_keys\": ***, \"lr\": 1}" },
+		{ "{'creds': {'u': 'a', 'p': 'b'}, 'lr': 1}", "{'creds': ***, 'lr': 1}" },
+		{ "--password=[a]b", "--password=***" },
+		{ "GITHUB_PAT=abc", "GITHUB_PAT=***" },
+		{ "--user=ann:abc", "--user=ann:***" },
+		{ "--dsn=ann:abc@tcp(db)/x", "--dsn=ann:***@tcp(db)/x" },
+		{ "curl -u ann:abc x; sshpass -p 'a b' ssh -p 22 h",
+		  "curl -u ann:*** x; sshpass -p '***' ssh -p 22 h" },
+		{ "mysql -uroot -pabc db", "mysql -uroot -p*** db" },
+		{ "wandb login abc && python a.py", "wandb login *** && python a.py" },
+		{ "-----BEGIN PRIVATE KEY-----\nabc\n", "-----BEGIN PRIVATE KEY-----***" },
+		{ "https://hooks.slack.com/services/T0/B0/abc", "https://hooks.slack.com/***" },
 		{ "https://h/data?id=1&sig=abc&x=2", "https://h/data?id=1&sig=***&x=2" },
 	};
 	for (size_t i = 0; i < LT_COUNT(cases); i++)
@@ -36,6 +49,15 @@ static void masks_the_argument_after_a_secret_option(void **state)
 {
 	assert_string_equal(masked(WORDS("--api-key", "abc", "--lr", "1")), "--api-key|***|--lr|1");
 	assert_string_equal(masked(WORDS("--use-auth", "--lr", "1")), "--use-auth|--lr|1");
+	assert_string_equal(masked(WORDS("-p", "a b", "-p", "8080", "-p", "/data")),
+			    "-p|***|-p|8080|-p|/data");
+	assert_string_equal(masked(WORDS("/usr/bin/mysqldump", "-pa b")),
+			    "/usr/bin/mysqldump|-p***");
+	assert_string_equal(
+		masked(WORDS("set", "aws_secret_access_key", "abc", "WANDB.TOKEN", "d")),
+		"set|aws_secret_access_key|***|WANDB.TOKEN|***");
+	assert_string_equal(masked(WORDS("login", "--token", "abc", "Bearer", "d")),
+			    "login|--token|***|Bearer|***");
 	assert_string_equal(masked(WORDS("-u", "ann:abc", "-u", "train.py")),
 			    "-u|ann:***|-u|train.py");
 }
@@ -51,14 +73,15 @@ static void masks_credentials_in_urls(void **state)
 
 static void masks_tokens_by_their_marks(void **state)
 {
-	assert_string_equal(masked(WORDS("login", text_of("hf_%034d", 7))), "login|***");
+	assert_string_equal(masked(WORDS("fetch", text_of("hf_%034d", 7))), "fetch|***");
 }
 
 static void leaves_ordinary_arguments_alone(void **state)
 {
 	for (const char *const *word = WORDS("--max-tokens=100", "--tokenizer=gpt2", "--passes=3",
 					     "--author=ann", "key", "hf_train_language_model.py",
-					     "/data/keys/train.bin", "tcp://node:29500");
+					     "/data/keys/train.bin", "tcp://node:29500", "-pc_type",
+					     "api_key.txt", "rocm:6.2@sha256:ab", "ann@node:/data");
 	     *word; word++)
 		assert_string_equal(masked(WORDS(*word, "x")), text_of("%s|x", *word));
 }
@@ -71,14 +94,15 @@ static void lists_only_allowed_variables_and_masks_those_too(void **state)
 	assert_string_equal(lt_mask_variable(test_arena(), "NCCL_AUTH_TOKEN", "abc"), "***");
 	assert_string_equal(lt_mask_variable(test_arena(), "TORCH_HUB", "s3://a:b@h"),
 			    "s3://***@h");
+	assert_string_equal(lt_mask_variable(test_arena(), "NCCL_PAT_ENABLE", "0"), "0");
 	assert_string_equal(lt_mask_variable(test_arena(), "NCCL_DEBUG", "INFO"), "INFO");
 }
 
 /* Under the sanitizers this also checks the bounds of the scan and of its result. */
 static void masks_a_secret_after_any_text(void **state)
 {
-	const char *const parts[] = { "key", "=", ":",	  "\"", "'", "\\", " ",
-				      "://", "@", "--pw", "/",	"a", "&",  "\xff" };
+	const char *const parts[] = { "key",  "=", ":", "\"", "'", "\\", " ",  "://", "@",
+				      "--pw", "/", "a", "&",  "[", "]",	 "-u", "-p",  "\xff" };
 	uint64_t seed = 1;
 	for (int round = 0; round < 3000; round++) {
 		const char *text = "";

@@ -275,6 +275,54 @@ static void shortens_paths_and_numbers(void **state)
 	assert_string_equal(lt_cut(arena, "a\xc3\xa9\xc3\xa9\xc3\xa9", 5), "a...");
 }
 
+static void gives_the_line_of_a_fault_in_the_interpreter(void **state)
+{
+	struct lt_trace *trace =
+		new_crash(WORDS("O_get|/p/Modules/cfield.c:9|/p/python3", "step|/w/a.py:1|python"));
+	trace->modules.items[0]->interpreter = true;
+	assert_contains(VIEW_OF(trace, 0),
+			"+ 16) in O_get, Modules/cfield.c:9, called from step, a.py:1\n");
+}
+
+static void tells_a_fatal_python_error_from_an_abort(void **state)
+{
+	struct lt_trace *trace = new_crash(
+		WORDS(IN_LIBC(abort), "_Py_FatalErrorFunc||/p/python3", "step|/w/a.py:1|python"));
+	trace->modules.items[1]->interpreter = true;
+	trace->event = (struct lt_event){ .kind = LT_EVENT_CRASH, .tid = 100, .signal = SIGABRT };
+	assert_contains(VIEW_OF(trace, 0), "  fatal Python error in step, a.py:1;");
+}
+
+static void names_the_caller_of_a_stripped_library(void **state)
+{
+	struct lt_trace *trace =
+		new_crash(WORDS("||/l/libblas.so", "sgemm_||/l/libblas.so", "main|/w/a.c:1"));
+	trace->event.address = UINT64_MAX - 7;
+	trace->event.place = LT_PLACE_UNMAPPED;
+	assert_matches(VIEW_OF(trace, 0),
+		       "\\(null pointer - 8\\) in libblas.so.*, under sgemm_ \\(libblas.so\\)$");
+}
+
+static void names_the_setting_that_enlarges_a_stack(void **state)
+{
+	struct lt_trace *trace = new_crash(WORDS("relax|/w/a.f90:1", "||/l/libgomp.so.1"));
+	trace->event.place = LT_PLACE_STACK_GUARD;
+	assert_contains(VIEW_OF(trace, 0), "large local array, or raise `ulimit -s`\n");
+	trace->process.pid = 99;
+	assert_contains(VIEW_OF(trace, 0), "large local array, or raise OMP_STACKSIZE\n");
+}
+
+static void names_a_hidden_leaf_and_drops_pythons_thread_start(void **state)
+{
+	struct lt_trace *trace = new_dump();
+	add_thread(trace, 1, "a",
+		   WORDS("||/l/libdrv.so", "spin||/l/libdrv.so", "sync|/w/a.py:1|python",
+			 "Thread._bootstrap|/usr/lib/python3.11/threading.py:9|python"));
+	assert_matches(written(prepared(trace, "fold module=libdrv.so\nhide file=threading.py\n"),
+			       &(struct lt_view){ 0 }),
+		       "2 hidden: mine.* \\(in spin\\)\n  #2 +sync +a.py:1\n\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -295,6 +343,11 @@ int main(void)
 		TEST(calls_it_a_deadlock_exactly_when_the_waits_form_a_cycle),
 		TEST(colours_only_when_asked),
 		TEST(shortens_paths_and_numbers),
+		TEST(gives_the_line_of_a_fault_in_the_interpreter),
+		TEST(tells_a_fatal_python_error_from_an_abort),
+		TEST(names_the_caller_of_a_stripped_library),
+		TEST(names_the_setting_that_enlarges_a_stack),
+		TEST(names_a_hidden_leaf_and_drops_pythons_thread_start),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

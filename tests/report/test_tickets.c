@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "capture/facts/facts.h"
+#include "report/common_facts.h"
 #include "tests/report/views.h"
 #include "trace/gpu.h"
 #include "trace/json.h"
@@ -283,6 +284,66 @@ static void a_deadlocks_fingerprint_is_of_its_cycle_alone(void **state)
 	assert_string_not_equal(deadlock_fingerprint(1, 2, 0), deadlock_fingerprint(1, 3, 0));
 }
 
+static void a_merge_keeps_the_facts_that_all_agree_on(void **state)
+{
+	struct lt_trace *merged = new_dump();
+	for (int i = 0; i < 3; i++) {
+		struct lt_trace *rank = new_dump();
+		rank->system = LT_NEW(&rank->arena, struct lt_system);
+		*rank->system = (struct lt_system){ .os = "RHEL 8",
+						    .kernel = i == 1 ? "Linux 5" : "Linux 4",
+						    .resident_bytes = 1 };
+		LT_APPEND(&rank->arena, &rank->system->variables,
+			  (struct lt_setting){ "ROCR_VISIBLE_DEVICES", text_of("%d", i) });
+		LT_APPEND(&rank->arena, &rank->system->variables,
+			  (struct lt_setting){ "HSA_XNACK", "1" });
+		LT_APPEND(&rank->arena, &lt_trace_gpu(rank)->libraries,
+			  (struct lt_gpu_library){ "HIP", "6.2", "/r/hip.so" });
+		lt_keep_common_facts(merged, rank);
+	}
+	lt_keep_common_facts(merged, new_dump());
+	const char *ticket = VIEW_OF(merged, .format = LT_FORMAT_MARKDOWN);
+	assert_matches(ticket, "^OS +RHEL 8\nHIP +6.2  /r/hip.so$");
+	assert_contains(ticket, "text\nHSA_XNACK=1\n```");
+	assert_lacks(ticket, "resident");
+}
+
+static void fingerprints_tell_bugs_in_one_function_apart(void **state)
+{
+	enum {
+		BUGS = 11
+	};
+	const char *const tops[BUGS] = { IN_LIBC(_IO_new_fclose), IN_LIBC(pthread_mutex_lock),
+					 "null", "<module>|/w/a.py:1|python",
+					 "<module>|/w/b.py:1|python" };
+	struct lt_trace *bugs[BUGS];
+	for (size_t i = 0; i < BUGS; i++)
+		bugs[i] = new_crash(tops[i] ? WORDS(tops[i], "main|/w/a.c:3")
+					    : WORDS("main|/w/a.c:3"));
+	*bugs[2]->frames.items[0] = (struct lt_frame){ 0 };
+	const struct lt_event events[] = {
+		{ .signal = SIGSEGV, .signal_code = SEGV_MAPERR },
+		{ .signal = SIGSEGV, .signal_code = SI_TKILL },
+		{ .signal = SIGFPE, .signal_code = FPE_INTDIV },
+		{ .signal = SIGFPE, .signal_code = FPE_FLTINV },
+		{ .signal = SIGABRT },
+		{ .signal = SIGABRT, .message = "free(): invalid pointer" },
+	};
+	for (size_t i = 0; i < LT_COUNT(events); i++) {
+		struct lt_event *event = &bugs[BUGS - 1 - i]->event;
+		*event = events[i];
+		event->kind = LT_EVENT_CRASH;
+		event->tid = 100;
+	}
+	const char *all = fingerprint_of(WORDS("main|/w/a.c:3"));
+	for (size_t i = 0; i < BUGS; i++) {
+		assert_lacks(all, prepared(bugs[i], NULL)->fingerprint);
+		all = text_of("%s %s", all, bugs[i]->fingerprint);
+	}
+	assert_string_equal(bugs[0]->fingerprint,
+			    fingerprint_of(WORDS(IN_LIBC(fclose), "main|/x/a.c:9")));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -301,6 +362,8 @@ int main(void)
 		TEST(fingerprints_hold_across_runs_and_differ_between_crashes),
 		TEST(fingerprints_hold_across_a_rebuild),
 		TEST(a_deadlocks_fingerprint_is_of_its_cycle_alone),
+		TEST(a_merge_keeps_the_facts_that_all_agree_on),
+		TEST(fingerprints_tell_bugs_in_one_function_apart),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
