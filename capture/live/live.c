@@ -23,7 +23,7 @@ struct lt_live {
 	struct lt_live_threads threads;
 	struct lt_python *python;
 	const char *maps_text;
-	bool copied;
+	bool copied, gone;
 };
 
 struct lt_target *lt_live_target(struct lt_live *live)
@@ -68,6 +68,7 @@ static void copy(struct lt_live *live)
 	lt_error_destroy(lt_proc_read_mappings(target, &live->maps_text));
 	lt_snapshot_copy_threads(&live->snapshot);
 	lt_python_copy(live->python);
+	live->gone = lt_proc_memory_is_gone(&live->memory);
 	live->copied = true;
 }
 
@@ -130,6 +131,8 @@ static struct lt_error *take_snapshot(struct lt_live *live)
 		copy_without_ptrace(live, refusal);
 	else if (threads->refusal)
 		lt_trace_note(target->trace, "some threads could not be stopped: %s", refusal);
+	if (live->gone)
+		return lt_error_new("it ended or called exec while it was being read");
 	target->trace->pause_us = (lt_now_ns() - threads->stop_began_ns) / 1000;
 	return NULL;
 }
@@ -159,6 +162,9 @@ static struct lt_error *open_and_copy(struct lt_live *live)
 {
 	struct lt_target *target = &live->target;
 	struct lt_trace *trace = target->trace;
+	if (!target->request && !lt_proc_numbers_as_we_do())
+		return lt_error_new("/proc is missing or belongs to another PID namespace, so the "
+				    "number may mean another process: mount this namespace's own");
 	LT_TRY(lt_proc_open(target, live->options.pid));
 	if (!target->request && trace->process.pid == getpid())
 		return lt_error_new("that is lanetrace itself");

@@ -13,11 +13,15 @@
 #include "base/text.h"
 #include "capture/image.h"
 
-enum { MAX_STRINGS_BYTES = 16 << 20, MAX_MAPS_BYTES = 256 << 20, TICKS_PER_S = 100 };
+enum {
+	MAX_STRINGS_BYTES = 16 << 20,
+	MAX_MAPS_BYTES = 256 << 20,
+	TICKS_PER_S = 100
+};
 
 /* One read gives the whole of these small files. */
-static bool read_task_file(const struct lt_target *target, int32_t tid, const char *name, char *text,
-			   size_t capacity)
+static bool read_task_file(const struct lt_target *target, int32_t tid, const char *name,
+			   char *text, size_t capacity)
 {
 	char path[48];
 	snprintf(path, sizeof(path), "%s/%d/%s", target ? "task" : "/proc", tid, name);
@@ -35,8 +39,11 @@ bool lt_proc_task_status(const struct lt_target *target, int32_t tid, struct lt_
 	const char *open = strchr(text, '('), *close = strrchr(text, ')');
 	uint64_t user_ticks, system_ticks;
 	if (!open || !close ||
-	    sscanf(close, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %*s %*s %u",
-		   &ret->state, &ret->parent_pid, &user_ticks, &system_ticks, &ret->thread_count) != 5)
+	    sscanf(close,
+		   ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %*s %*s %*s %*s %u",
+		   &ret->state, &ret->parent_pid, &user_ticks, &system_ticks,
+		   &ret->thread_count) != 5)
 		return false;
 	snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(close - open - 1), open + 1);
 	ret->cpu_time_ms = (user_ticks + system_ticks) * 1000 / TICKS_PER_S;
@@ -55,7 +62,8 @@ int32_t lt_proc_task_number(const struct lt_target *target, int32_t tid, const c
 	return 0;
 }
 
-bool lt_proc_task_blocked(const struct lt_target *target, int32_t tid, struct lt_target_thread *thread)
+bool lt_proc_task_blocked(const struct lt_target *target, int32_t tid,
+			  struct lt_target_thread *thread)
 {
 	char text[256], *next;
 	if (!read_task_file(target, tid, "syscall", text, sizeof(text)))
@@ -69,7 +77,8 @@ bool lt_proc_task_blocked(const struct lt_target *target, int32_t tid, struct lt
 	thread->registers = (struct lt_registers){ 0 };
 	thread->registers.value[LT_REGISTER_SP] = strtoull(next, &next, 16);
 	thread->registers.value[LT_REGISTER_PC] = strtoull(next, &next, 16);
-	thread->has_registers = thread->only_pc_and_sp = thread->registers.value[LT_REGISTER_PC] != 0;
+	thread->has_registers = thread->only_pc_and_sp =
+		thread->registers.value[LT_REGISTER_PC] != 0;
 	return thread->has_registers;
 }
 
@@ -91,6 +100,20 @@ bool lt_proc_shares_pids(const struct lt_target *target)
 	struct stat ours, theirs;
 	return stat("/proc/self/ns/pid", &ours) || fstatat(target->proc_fd, "ns/pid", &theirs, 0) ||
 	       ours.st_ino == theirs.st_ino;
+}
+
+bool lt_proc_numbers_as_we_do(void)
+{
+	char self[16] = "";
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+/* While there is an address space, a read where nothing is mapped is an error. */
+bool lt_proc_memory_is_gone(const struct lt_proc_memory *memory)
+{
+	char byte;
+	return pread(memory->fd, &byte, 1, 0) == 0;
 }
 
 static size_t read_memory(struct lt_memory *memory, uint64_t address, void *buffer, size_t size)
@@ -192,7 +215,8 @@ static struct lt_error *open_folder(struct lt_target *target, pid_t id)
 	target->proc_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (target->proc_fd >= 0)
 		return NULL;
-	return errno == ENOENT ? lt_error_new("no such process") : lt_error_os(errno, "open %s", path);
+	return errno == ENOENT ? lt_error_new("no such process")
+			       : lt_error_os(errno, "open %s", path);
 }
 
 /* The folder of a main thread that has exited shows no memory; any other thread's does. */

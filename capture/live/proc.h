@@ -37,3 +37,7 @@ bool lt_proc_task_blocked(const struct lt_target *target, int32_t tid,
 			  struct lt_target_thread *thread);
 /** Whether the target's PID namespace is ours. */
 bool lt_proc_shares_pids(const struct lt_target *target);
+/** Whether the ids in /proc are those that ptrace takes from us. */
+bool lt_proc_numbers_as_we_do(void);
+/** Whether the process has ended or called exec since its memory was opened. */
+bool lt_proc_memory_is_gone(const struct lt_proc_memory *memory);

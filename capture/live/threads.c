@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,7 +11,8 @@
 #include "capture/live/tracer.h"
 
 enum {
-	/* A runnable thread needs a turn on a processor, which a loaded node may be slow to give. */
+	/* A runnable thread needs a turn on a processor, which a loaded node may be slow to give.
+	 */
 	STOP_DEADLINE_MS = 5000,
 	UNINTERRUPTIBLE_WAIT_MS = 50,
 	STATE_CHECK_MS = 2,
@@ -36,19 +38,32 @@ static const char *state_name(char state)
 	}
 }
 
+/* A terminal or a socket also takes part of a small write. */
+static bool is_atomic_write(const struct lt_target *target, uint64_t fd, uint64_t size)
+{
+	char path[32], file[sizeof("pipe:")] = "";
+	snprintf(path, sizeof(path), "fd/%d", (int)fd);
+	(void)!readlinkat(target->proc_fd, path, file, sizeof(file) - 1);
+	return size <= (strcmp(file, "pipe:") ? 1 : ATOMIC_WRITE_BYTES);
+}
+
 /* The kernel ends such a call with a short count when it is stopped part way. */
-static bool may_be_part_done(const struct lt_target_thread *thread)
+static bool may_be_part_done(const struct lt_target *target, const struct lt_target_thread *thread)
 {
 	const uint64_t *argument = thread->syscall_arguments;
 	switch (thread->syscall) {
 	case SYS_write:
 	case SYS_sendto:
-		return argument[2] > ATOMIC_WRITE_BYTES;
+		return !is_atomic_write(target, argument[0], argument[2]);
 	case SYS_writev:
 	case SYS_sendmsg:
 	case SYS_sendmmsg:
 	case SYS_sendfile:
+	case SYS_pwritev2:
+	case SYS_recvmmsg:
 		return true;
+	case SYS_io_getevents:
+		return argument[1] > 1;
 	case SYS_recvfrom:
 		return argument[3] & MSG_WAITALL;
 	case SYS_recvmsg:
@@ -80,7 +95,8 @@ static void add_thread(struct lt_live_threads *threads, int32_t tid)
 	};
 	struct lt_target_thread blocked = thread;
 	const bool spared = status.state == 'S' && !job_ends(target) &&
-			    lt_proc_task_blocked(target, tid, &blocked) && may_be_part_done(&blocked);
+			    lt_proc_task_blocked(target, tid, &blocked) &&
+			    may_be_part_done(target, &blocked);
 	LT_APPEND(&target->arena, &target->threads, thread);
 	LT_APPEND(NULL, &threads->live,
 		  (struct lt_live_thread){ .proc_tid = tid,
@@ -155,7 +171,8 @@ static void collect(struct lt_live_threads *threads, struct lt_live_thread *live
 	struct user_regs_struct registers;
 	if (!lt_tracer_collect(ptrace_id(threads, live), &registers))
 		return;
-	lt_arch_from_ptrace(&registers, &threads->target->threads.items[live - threads->live.items]);
+	lt_arch_from_ptrace(&registers,
+			    &threads->target->threads.items[live - threads->live.items]);
 	threads->foreign |= !lt_arch_is_native(&registers);
 	threads->stopped_count++;
 	live->settled = true;
@@ -167,7 +184,8 @@ static void give_up_if_hopeless(struct lt_live_threads *threads, struct lt_live_
 	struct lt_task_status status = { .state = 'X' };
 	lt_proc_task_status(threads->target, live->proc_tid, &status);
 	const bool gone = status.state == 'X' || status.state == 'Z';
-	if (gone || waited_ms >= (status.state == 'D' ? UNINTERRUPTIBLE_WAIT_MS : STOP_DEADLINE_MS)) {
+	if (gone ||
+	    waited_ms >= (status.state == 'D' ? UNINTERRUPTIBLE_WAIT_MS : STOP_DEADLINE_MS)) {
 		live->state = gone ? 'X' : status.state;
 		live->settled = true;
 	}

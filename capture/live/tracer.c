@@ -3,16 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "capture/live/proc.h"
 
-enum { TRACER_STACK_BYTES = 1 << 20, EXIT_WAIT_MS = 1000 };
+enum {
+	TRACER_STACK_BYTES = 1 << 20,
+	REAP_EVERY_MS = 10,
+	EXIT_WAIT_MS = 1000
+};
 
 struct task {
 	void (*function)(void *);
@@ -28,21 +34,52 @@ static void *run_task(void *argument)
 	return NULL;
 }
 
+/* A wait also reports a tracee's stop, which must not be taken: so look first. */
+static void reap_dead_tracees(void)
+{
+	const int options = (int)(WEXITED | WNOHANG | __WCLONE);
+	for (;;) {
+		siginfo_t info = { 0 };
+		if (waitid(P_ALL, 0, &info, options | WNOWAIT) || !info.si_pid ||
+		    info.si_code == CLD_TRAPPED || waitid(P_PID, (id_t)info.si_pid, &info, options))
+			return;
+	}
+}
+
+/* An exec waits until the threads that it killed are reaped, and a seize waits for the exec. */
+static void join_tracer(pthread_t thread)
+{
+	for (;;) {
+		const uint64_t ns = lt_clock_ns(CLOCK_REALTIME) + REAP_EVERY_MS * LT_NS_PER_MS;
+		const struct timespec until = { (time_t)(ns / LT_NS_PER_S),
+						(long)(ns % LT_NS_PER_S) };
+		if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
+			return;
+		reap_dead_tracees();
+	}
+}
+
 void lt_run_as_tracer(void (*function)(void *), void *argument)
 {
 	struct task task = { function, argument, 0 };
+	/* Ctrl-Z must not suspend us while we hold the job. */
+	sigset_t suspend, old_mask;
+	sigemptyset(&suspend);
+	sigaddset(&suspend, SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &suspend, &old_mask);
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, TRACER_STACK_BYTES);
 	pthread_t thread;
 	if (!pthread_create(&thread, &attributes, run_task, &task))
-		pthread_join(thread, NULL);
+		join_tracer(thread);
 	pthread_attr_destroy(&attributes);
 
 	/* A join returns a moment before the kernel has let the tracees go. */
 	const uint64_t deadline = lt_deadline_in_ms(EXIT_WAIT_MS);
 	while (task.tid && !syscall(SYS_tgkill, getpid(), task.tid, 0) && lt_ms_until(deadline))
 		usleep(50);
+	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
 }
 
 int lt_tracer_seize(pid_t tid)

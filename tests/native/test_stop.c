@@ -67,12 +67,52 @@ static void a_process_under_a_debugger_is_read_without_a_stop(void **state)
 	assert_contains(names_of(report.trace->threads.items[0].stack), "park < main");
 }
 
+static void a_part_done_call_is_finished(void **state)
+{
+	const char *const cases[][2] = { { "terminal", "whole=100\n" },
+					 { "datagrams", "messages=2\n" } };
+	for (size_t i = 0; i < LT_COUNT(cases); i++) {
+		struct process *job =
+			START(.argv = WORDS(built("tests/native/programs/part_done"), cases[i][0]));
+		wait_for_output(job, "ready");
+		wait_for_blocked_threads(job, 2);
+		dump_of(job);
+		assert_contains(output_of(finish(job)), cases[i][1]);
+	}
+}
+
+/* The exec waits for the tracer to reap the other threads, and the tracer for the exec. */
+static void an_exec_during_the_stop_goes_through(void **state)
+{
+	struct process *job = START(.argv = WORDS(built("tests/native/programs/execs")));
+	wait_for_output(job, "ready");
+	const struct process *dump =
+		RUN(.argv = WORDS(LANETRACE, "dump", text_of("%d", job->pid)), .timeout_s = 20);
+	/* The stop may win the race. */
+	assert_contains(dump->exit_code ? dump->err : dump->out,
+			dump->exit_code ? "ended or called exec" : "exec_when_traced");
+	kill(job->pid, SIGKILL);
+}
+
+static void the_proc_of_another_pid_namespace_lends_no_ids_to_ptrace(void **state)
+{
+	struct process *job = START(.argv = WORDS(built("tests/native/programs/stacks"), "park"));
+	wait_for_output(job, "ready");
+	const struct process *dump = RUN(.argv = WORDS("unshare", geteuid() ? "-rpf" : "-pf",
+						       LANETRACE, "dump", text_of("%d", job->pid)));
+	assert_int_equal(dump->exit_code, 1);
+	assert_contains(dump->err, "another PID namespace");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(no_call_is_broken_off_or_cut_short),
 		TEST(a_call_keeps_its_name_in_a_second_dump),
 		TEST(an_uninterruptible_thread_is_read_from_proc),
+		TEST(a_part_done_call_is_finished),
+		TEST(an_exec_during_the_stop_goes_through),
+		TEST(the_proc_of_another_pid_namespace_lends_no_ids_to_ptrace),
 		TEST(a_stopped_process_stays_stopped),
 		TEST(a_process_under_a_debugger_is_read_without_a_stop),
 	};
