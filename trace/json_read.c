@@ -1,5 +1,6 @@
 #include <jansson.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "trace/json.h"
@@ -235,12 +236,30 @@ static struct lt_error *explain_syntax(const char *text, const json_error_t *syn
 			    syntax->column, syntax->text);
 }
 
+struct feed {
+	struct lt_cursor text;
+	const struct lt_arena *pool;
+};
+
+/* Three bytes of JSON can take 200 in memory. The text ends early once they have taken too many. */
+static size_t feed_parser(void *buffer, size_t size, void *argument)
+{
+	struct feed *feed = argument;
+	size = feed->pool->total > LT_MAX_PARSED_BYTES ? 0 : LT_MIN(size, feed->text.left);
+	lt_cursor_copy(&feed->text, buffer, size);
+	return size;
+}
+
 struct lt_error *lt_trace_from_json(const char *text, size_t size, struct lt_trace **ret)
 {
 	LT_AUTO(lt_json_pool_end) struct lt_arena pool = { 0 };
 	lt_json_pool_use(&pool);
 	json_error_t syntax;
-	const json_t *root = json_loadb(text, size, 0, &syntax);
+	struct feed feed = { lt_cursor_over(text, size), &pool };
+	const json_t *root = json_load_callback(feed_parser, &feed, 0, &syntax);
+	if (!root && pool.total > LT_MAX_PARSED_BYTES)
+		return lt_error_new("its values take more memory than the limit of %d MiB",
+				    LT_MAX_PARSED_BYTES >> 20);
 	if (!root)
 		return explain_syntax(lt_arena_copy(&pool, text, LT_MIN(size, 4096)), &syntax);
 	LT_TRY(check_version(root));

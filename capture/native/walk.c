@@ -9,6 +9,9 @@ enum {
 	WHOLE_STACK_FRAMES = 200000,
 	KEPT_END_FRAMES = 4096,
 	MAX_WALKED_FRAMES = 50000000,
+	/* Once the threads together have used that up. In a corrupt core all may share one stack.
+	 */
+	RATIONED_FRAMES = 256,
 	MAX_STACK_SWITCHES = 256,
 	ENTRY_CODE_BYTES = 128,
 	MAX_GUESSES = 4096,
@@ -211,9 +214,10 @@ static bool is_cycle(struct walk *walk, uint64_t old_sp)
 	return ++walk->switches > MAX_STACK_SWITCHES;
 }
 
-static void walk_stack(struct walk *walk)
+static void walk_stack(struct walk *walk, uint64_t *walked_in_all)
 {
-	for (uint32_t depth = 0; depth < MAX_WALKED_FRAMES; depth++) {
+	for (uint32_t depth = 0; ++*walked_in_all <= MAX_WALKED_FRAMES || depth < RATIONED_FRAMES;
+	     depth++) {
 		const uint64_t sp = walk->registers.value[LT_REGISTER_SP];
 		struct lt_site *site = lt_cfi_site(walk->cfi, walk->registers.value[LT_REGISTER_PC],
 						   walk->returns);
@@ -225,7 +229,7 @@ static void walk_stack(struct walk *walk)
 			return;
 		}
 	}
-	end_early(walk, "the stack is deeper than 50 million frames");
+	end_early(walk, "the stacks together are deeper than 50 million frames");
 }
 
 /* A thread that waits in our handler is shown where the signal found it. */
@@ -248,12 +252,14 @@ void lt_walk_threads(struct lt_target *target)
 {
 	struct lt_cfi *cfi = lt_cfi_create(target);
 	LT_AUTO(lt_vector_deinit) lt_walked_frames frames = { 0 };
+	uint64_t walked_in_all = 0;
 	LT_EACH(thread, &target->threads) {
 		if (!thread->has_registers)
 			continue;
 		frames.count = 0;
 		const uint64_t late_reads = target->late_stack_reads;
-		walk_stack(&(struct walk){ target, cfi, thread, &frames, thread->registers });
+		walk_stack(&(struct walk){ target, cfi, thread, &frames, thread->registers },
+			   &walked_in_all);
 		if (frames.count > 2 * KEPT_END_FRAMES + 1 &&
 		    frames.items[KEPT_END_FRAMES].frame->skipped)
 			lt_shorten_frames(target, &frames, 0);
