@@ -154,13 +154,36 @@ static void find_unfinished_handler(struct lt_target *target)
 	}
 }
 
+/*
+ * A large frame can carry the stack pointer into a hole, and then its callers are still there. If
+ * not, the stack pointer is wild or its stack was freed. The first thread's guard is a hole too.
+ */
+static void confirm_overflow(struct lt_target *target, const struct lt_target_thread *thread)
+{
+	const uint64_t sp = thread->registers.value[LT_REGISTER_SP];
+	const struct lt_mapping *above = lt_target_mapping(target, sp + PROBE_BYTES);
+	/* Two callers, since setcontext finds its first without the stack. */
+	const struct lt_walked_frame *frames = thread->frames.items;
+	const bool has_callers = thread->frames.count > 2 && frames[1].pc && frames[2].pc;
+	if (!has_callers && !lt_target_mapping(target, sp) &&
+	    !lt_target_mapping(target, target->trace->event.address) &&
+	    !(above && !strcmp(above->path, "[stack]")))
+		target->trace->event.place = LT_PLACE_UNMAPPED;
+}
+
 void lt_event_complete(struct lt_target *target)
 {
 	const struct lt_event *event = &target->trace->event;
 	if (event->kind == LT_EVENT_DUMP || event->kind == LT_EVENT_WATCHDOG ||
 	    event->kind == LT_EVENT_PEER)
 		find_unfinished_handler(target);
-	LT_EACH(thread, &target->threads)
-		if (event->signal == SIGABRT && thread->thread.tid == event->tid)
+	LT_EACH(thread, &target->threads) {
+		if (thread->thread.tid != event->tid)
+			continue;
+		if (event->place == LT_PLACE_STACK_GUARD)
+			confirm_overflow(target, thread);
+		if (event->signal == SIGABRT)
 			lt_last_words_read(target, thread);
+		return;
+	}
 }

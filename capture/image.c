@@ -45,6 +45,8 @@ static void read_segments(struct lt_target *target, const Elf64_Phdr *segments, 
 			image->end = LT_MAX(image->end, address + segment->p_memsz);
 		else if (segment->p_type == PT_DYNAMIC)
 			image->dynamic = address;
+		else if (segment->p_type == PT_TLS)
+			image->thread_local_bytes = segment->p_memsz;
 		else if (segment->p_type == PT_GNU_EH_FRAME)
 			image->eh_frame_header = address;
 		else if (segment->p_type == PT_NOTE && !image->module.build_id)

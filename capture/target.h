@@ -19,6 +19,7 @@ struct lt_image {
 	uint64_t dynamic;
 	uint64_t eh_frame_header;
 	uint64_t code_start, code_end;
+	uint64_t thread_local_bytes;
 	uint64_t inode;
 
 	/* Private to capture/image.c. */

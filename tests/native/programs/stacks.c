@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -116,6 +118,26 @@ NOINLINE void coroutine(void)
 	setcontext(&context);
 }
 
+NOINLINE void freed_stack(void)
+{
+	static ucontext_t context;
+	void *stack =
+		mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	getcontext(&context);
+	context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = 1 << 16 };
+	makecontext(&context, coroutine_body, 0);
+	munmap(stack, 1 << 16);
+	setcontext(&context);
+}
+
+NOINLINE void huge_frame(void)
+{
+	setrlimit(RLIMIT_STACK, &(struct rlimit){ 1 << 20, 1 << 20 });
+	volatile char array[(32 << 20) + sink];
+	array[0] = 1;
+	sink = array[0];
+}
+
 NOINLINE int descend(long depth)
 {
 	if (!depth)
@@ -183,6 +205,8 @@ int main(int argc, char **argv)
 		MODE(call_null),
 		MODE(smash),
 		MODE(coroutine),
+		MODE(freed_stack),
+		MODE(huge_frame),
 		MODE(deep),
 		MODE(crowd),
 		MODE(main_exits),

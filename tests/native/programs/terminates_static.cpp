@@ -1,0 +1,2 @@
+// build: -fno-optimize-sibling-calls -static-libstdc++
+#include "terminates.cpp" // NOLINT
