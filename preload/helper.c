@@ -20,8 +20,9 @@ enum phase {
 	GONE,
 	STARTING, /* until the job has named it as its tracer */
 	COPYING,
+	COPYING_WITH_MORE, /* another dump is to follow */
 	WRITING,
-	WRITING_WITH_MORE, /* another dump is to follow */
+	WRITING_WITH_MORE,
 	ENDING,
 };
 
@@ -59,7 +60,9 @@ static void note_copied(struct lt_helper *helper)
 	/* In a crash the threads stay parked: without us they would be dead, not see EINTR. */
 	if (helper->request.kind != LT_REQUEST_CRASH)
 		lt_end_handover();
-	if (!(helper->request.flags & LT_REQUEST_HELD) && change_phase(helper, COPYING, WRITING)) {
+	if (!(helper->request.flags & LT_REQUEST_HELD) &&
+	    (change_phase(helper, COPYING, WRITING) ||
+	     change_phase(helper, COPYING_WITH_MORE, WRITING_WITH_MORE))) {
 		helper->copied = true;
 		lt_wake_all(&helper->phase);
 	}
@@ -267,22 +270,31 @@ bool lt_helper_report(struct lt_helper *helper, const struct lt_request *request
 	return helper->stored;
 }
 
+static bool has_more(enum phase phase)
+{
+	return phase == COPYING_WITH_MORE || phase == WRITING_WITH_MORE;
+}
+
 bool lt_helper_absorbs(struct lt_helper *helper, enum lt_request_kind kind, const siginfo_t *info)
 {
 	if (helper->request.pid != lt_pid())
 		return false;
-	if (helper->phase == WRITING ||
-	    (helper->phase == WRITING_WITH_MORE && kind == LT_REQUEST_PEER)) {
+	if (!has_more(helper->phase) || kind == LT_REQUEST_PEER) {
 		helper->next_kind = kind;
 		lt_fault_init(&helper->next_signal, info, NULL);
-		change_phase(helper, WRITING, WRITING_WITH_MORE);
 	}
 	if (kind == LT_REQUEST_PEER) {
 		helper->hurry = FOLLOW_UP_NOW;
 		lt_wake_all(&helper->hurry);
 	}
-	const enum phase phase = helper->phase;
-	helper->absorbed += phase == WRITING_WITH_MORE;
+	/* Also while COPYING: the helper may hear of the copy long after it was made. */
+	uint32_t phase = helper->phase;
+	while ((phase == COPYING || phase == WRITING) &&
+	       !atomic_compare_exchange_weak(&helper->phase, &phase,
+					     phase == COPYING ? COPYING_WITH_MORE
+							      : WRITING_WITH_MORE))
+		continue;
+	helper->absorbed++;
 	return phase != GONE && phase != ENDING;
 }
 

@@ -41,10 +41,7 @@ struct lt_helper {
  */
 bool lt_helper_report(struct lt_helper *helper, const struct lt_request *request,
 		      uint64_t deadline_ms, struct lt_failure *failure_ret);
-/**
- * Whether a dump in progress answers this signal too: either its copy is still to come, or it will
- * be followed by one more. Any thread may ask.
- */
+/** Whether a dump is in progress, and will be followed by one for this signal. For any thread. */
 bool lt_helper_absorbs(struct lt_helper *helper, enum lt_request_kind kind, const siginfo_t *info);
 /** Waits for it, kills it at the deadline, and reaps it. A dump that is to follow is optional. */
 void lt_helper_end(struct lt_helper *helper, uint64_t deadline_ms, bool follow_up);

@@ -25,7 +25,10 @@ static int *volatile nowhere;
 
 static void give_up(const char *condition)
 {
-	dprintf(STDERR_FILENO, "wrong result: %s (errno %d)\n", condition, errno);
+	const int code = errno;
+	/* A failing test shows only the start of stderr, which is full of the dumps' lines. */
+	(void)!ftruncate(STDERR_FILENO, 0);
+	dprintf(STDERR_FILENO, "wrong result: %s (errno %d)\n", condition, code);
 	_exit(1);
 }
 
