@@ -67,6 +67,13 @@ static const char *find_runtime(struct lt_doctor *doctor)
 	return folder;
 }
 
+/* The loader's message may end in a remedy of its own. */
+static size_t cause_length(const char *message)
+{
+	const char *remedy = strstr(message, "; install ");
+	return remedy ? (size_t)(remedy - message) : strlen(message);
+}
+
 static void check_dbgapi(struct lt_doctor *doctor, const char *runtime_folder)
 {
 	static const char remedy[] = "install the rocm-dbgapi of the job's ROCm release, or set "
@@ -84,7 +91,8 @@ static void check_dbgapi(struct lt_doctor *doctor, const char *runtime_folder)
 	struct lt_error *error = lt_dbgapi_load(chosen, &folders, &facts, &api);
 	if (error)
 		lt_doctor_say(doctor, LT_HEALTH_LIMITED, remedy,
-			      "kernels but no waves or lanes: %s", error->message);
+			      "kernels but no waves or lanes: %.*s",
+			      (int)cause_length(error->message), error->message);
 	else if (!chosen && runtime_folder && !lt_starts_with(facts.path, runtime_folder))
 		lt_doctor_say(doctor, LT_HEALTH_LIMITED, remedy,
 			      "amd-dbgapi %s in %s is not beside ROCr, and may refuse it",

@@ -108,9 +108,11 @@ struct layout {
 	LT_APPEND((layout)->arena, &(layout)->lines, \
 		  (struct line){ .remark = lt_arena_format((layout)->arena, __VA_ARGS__) })
 
-/* Every Python thread starts in these. */
-static bool starts_python(const struct lt_row *row)
+/* Every Python thread starts in these, and a stripped program in a _start that has no name. */
+static bool starts_thread(const struct lt_row *row)
 {
+	if (!row->name && !strcmp(row->hidden_by, "glibc"))
+		return true;
 	const char *file = row->location ? row->location->file : NULL;
 	return row->frame->kind == LT_FRAME_PYTHON && file &&
 	       (lt_same_string(lt_python_library_path(file), "threading.py") ||
@@ -122,7 +124,7 @@ static void hide_row(struct layout *layout, const struct lt_row *row)
 {
 	layout->hidden++;
 	layout->hides_program_code |=
-		!lt_is_runtime(row->frame, row->location) && !starts_python(row);
+		!lt_is_runtime(row->frame, row->location) && !starts_thread(row);
 	if (!layout->innermost_name)
 		layout->innermost_name = row->name;
 	LT_EACH(pack, &layout->packs)

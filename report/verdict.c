@@ -8,6 +8,7 @@
 #include "report/gpu/gpu.h"
 #include "report/runtime.h"
 #include "trace/recorder.h"
+#include "trace/schema.h"
 #include "trace/signal_name.h"
 
 enum {
@@ -71,6 +72,23 @@ const struct lt_stack *lt_event_stack(struct lt_arena *arena, const struct lt_tr
 	return below;
 }
 
+/* glibc picks a variant of a string function for the processor: "memset_evex_unaligned_erms". */
+static const char *name_as_called(struct lt_arena *arena, const char *name)
+{
+	name = lt_public_name(name);
+	for (const char *const *mark = LT_NAMES("_sse", "_ssse3", "_avx", "_evex", "_erms"); *mark;
+	     mark++) {
+		const char *variant = strstr(name, *mark);
+		if (!variant)
+			continue;
+		/* The two share their code. */
+		if (lt_starts_with(name, "memcpy_") || lt_starts_with(name, "memmove_"))
+			return "memcpy or memmove";
+		return lt_arena_copy(arena, name, (size_t)(variant - name));
+	}
+	return name;
+}
+
 /* An offset in a stripped library tells little, so the nearest caller with a name joins it. */
 static const char *with_named_caller(struct lt_arena *arena, const struct lt_stack *stack,
 				     const struct lt_row *own, const char *summary)
@@ -91,7 +109,7 @@ const char *lt_stack_whereabouts(struct lt_arena *arena, const struct lt_stack *
 	if (!own || own == lt_top_row(stack))
 		return summary;
 	const struct lt_row *call = lt_library_call(stack), *top = lt_top_row(stack);
-	const char *name = call ? lt_public_name(call->name) : top->name;
+	const char *name = call ? name_as_called(arena, call->name) : top->name;
 	if (!name && !top->frame->module)
 		return summary;
 	/* A Python line does not lead to the C line that faulted, as a C caller's line does. */

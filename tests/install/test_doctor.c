@@ -72,6 +72,10 @@ static void names_the_versions_of_rocm(void **state)
 	assert_contains(doctor->out, "ROCm 5.2.3-109");
 	check_finding(doctor, 0, "limited +GPU .*amd-dbgapi 0.64.2 is not supported",
 		      "LANETRACE_DBGAPI");
+	/* A remedy has its own line, and is given once. */
+	shell("rm %s", scratch("rocm/lib/librocm-dbgapi.so.0"));
+	assert_lacks(DOCTOR(text_of("ROCM_PATH=%s", scratch("rocm")), "LD_LIBRARY_PATH")->out,
+		     "; install");
 }
 
 int main(void)

@@ -323,6 +323,23 @@ static void names_a_hidden_leaf_and_drops_pythons_thread_start(void **state)
 		       "2 hidden: mine.* \\(in spin\\)\n  #2 +sync +a.py:1\n\n");
 }
 
+static void names_a_string_function_as_it_was_called(void **state)
+{
+	assert_contains(
+		VIEW_OF(new_crash(WORDS(IN_LIBC(__memset_evex_unaligned_erms), "f|/w/a.c:1")), 0),
+		" in memset, called from f,");
+	assert_contains(
+		VIEW_OF(new_crash(WORDS(IN_LIBC(__memmove_avx_unaligned), "f|/w/a.c:1")), 0),
+		" in memcpy or memmove, called from f,");
+}
+
+static void hides_the_entry_point_of_a_stripped_program(void **state)
+{
+	struct lt_trace *trace =
+		new_crash(WORDS("||/w/solver", IN_LIBC(__libc_start_main), "||/w/./solver"));
+	assert_matches(VIEW_OF(trace, 0), "crashed\n  #0 [^\n]*\n\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -348,6 +365,8 @@ int main(void)
 		TEST(names_the_caller_of_a_stripped_library),
 		TEST(names_the_setting_that_enlarges_a_stack),
 		TEST(names_a_hidden_leaf_and_drops_pythons_thread_start),
+		TEST(names_a_string_function_as_it_was_called),
+		TEST(hides_the_entry_point_of_a_stripped_program),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

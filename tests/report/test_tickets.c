@@ -321,20 +321,16 @@ static void fingerprints_tell_bugs_in_one_function_apart(void **state)
 		bugs[i] = new_crash(tops[i] ? WORDS(tops[i], "main|/w/a.c:3")
 					    : WORDS("main|/w/a.c:3"));
 	*bugs[2]->frames.items[0] = (struct lt_frame){ 0 };
-	const struct lt_event events[] = {
-		{ .signal = SIGSEGV, .signal_code = SEGV_MAPERR },
-		{ .signal = SIGSEGV, .signal_code = SI_TKILL },
-		{ .signal = SIGFPE, .signal_code = FPE_INTDIV },
-		{ .signal = SIGFPE, .signal_code = FPE_FLTINV },
-		{ .signal = SIGABRT },
-		{ .signal = SIGABRT, .message = "free(): invalid pointer" },
+	static const int32_t signals[][2] = {
+		{ SIGABRT, 0 },	       { SIGABRT, 0 },	       { SIGSEGV, SEGV_MAPERR },
+		{ SIGSEGV, SI_TKILL }, { SIGFPE, FPE_INTDIV }, { SIGFPE, FPE_FLTINV },
 	};
-	for (size_t i = 0; i < LT_COUNT(events); i++) {
-		struct lt_event *event = &bugs[BUGS - 1 - i]->event;
-		*event = events[i];
-		event->kind = LT_EVENT_CRASH;
-		event->tid = 100;
-	}
+	for (size_t i = 0; i < LT_COUNT(signals); i++)
+		bugs[BUGS - 1 - i]->event = (struct lt_event){ .kind = LT_EVENT_CRASH,
+							       .tid = 100,
+							       .signal = signals[i][0],
+							       .signal_code = signals[i][1] };
+	bugs[BUGS - 1]->event.message = "free(): invalid pointer";
 	const char *all = fingerprint_of(WORDS("main|/w/a.c:3"));
 	for (size_t i = 0; i < BUGS; i++) {
 		assert_lacks(all, prepared(bugs[i], NULL)->fingerprint);
