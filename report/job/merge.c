@@ -5,6 +5,7 @@
 #include "report/job/merge.h"
 
 #include "base/text.h"
+#include "report/common_facts.h"
 #include "report/job/single.h"
 #include "report/job/stack_pool.h"
 
@@ -310,6 +311,7 @@ void lt_merge_add(struct lt_merge *merge, const struct lt_trace *trace, const ch
 	const struct lt_job job =
 		trace->job ? *trace->job : lt_job_of_process(&scratch, trace, source);
 	lt_stack_pool_add(&merge->pool, trace);
+	lt_keep_common_facts(merge->result, trace);
 
 	struct shared **programs = LT_NEW_ARRAY(&scratch, struct shared *, job.programs.count);
 	for (size_t i = 0; i < job.programs.count; i++)
