@@ -11,8 +11,7 @@
 #include "capture/live/tracer.h"
 
 enum {
-	/* A runnable thread needs a turn on a processor, which a loaded node may be slow to give.
-	 */
+	/* A runnable thread needs a processor, which a loaded node may be slow to give. */
 	STOP_DEADLINE_MS = 5000,
 	UNINTERRUPTIBLE_WAIT_MS = 50,
 	STATE_CHECK_MS = 2,
@@ -73,6 +72,22 @@ static bool may_be_part_done(const struct lt_target *target, const struct lt_tar
 	}
 }
 
+/* Any signal ends these with EINTR, also one that the job ignores. Others start again. */
+static bool fails_when_woken(int64_t syscall)
+{
+	enum {
+		EPOLL_PWAIT2 = 441
+	}; /* newer than the oldest headers that we build with */
+	static const int16_t calls[] = { SYS_epoll_wait,      SYS_epoll_pwait, EPOLL_PWAIT2,
+					 SYS_rt_sigtimedwait, SYS_semop,       SYS_semtimedop,
+					 SYS_io_getevents,    SYS_accept,      SYS_accept4,
+					 SYS_connect,	      SYS_recvfrom,    SYS_recvmsg };
+	for (size_t i = 0; i < LT_COUNT(calls); i++)
+		if (calls[i] == syscall)
+			return true;
+	return false;
+}
+
 static bool job_ends(const struct lt_target *target)
 {
 	return target->request && target->request->flags & LT_REQUEST_JOB_ENDS;
@@ -102,6 +117,7 @@ static void add_thread(struct lt_live_threads *threads, int32_t tid)
 		  (struct lt_live_thread){ .proc_tid = tid,
 					   .state = status.state,
 					   .spared = spared,
+					   .fragile = fails_when_woken(blocked.syscall),
 					   .settled = spared || status.state == 'Z' });
 }
 
@@ -215,26 +231,35 @@ static void wait_for_stops(struct lt_live_threads *threads)
 	}
 }
 
-/* These may never stop, so the wait for them is spent while the others still run. */
-static void stop_uninterruptible(struct lt_live_threads *threads)
+static void stop_at_once(struct lt_live_threads *threads, struct lt_live_thread *live)
 {
-	LT_EACH(live, &threads->live) {
-		if (live->state == 'D') {
-			seize(threads, live);
-			interrupt(threads, live);
-		}
-	}
-	wait_for_stops(threads);
+	seize(threads, live);
+	interrupt(threads, live);
 }
 
+/*
+ * A signal that the job ignores, such as SIGCHLD, is no longer dropped once the thread that it is
+ * for is traced, and wakes any thread that is not stopped. So those in a call that this would break
+ * go first, and then the running ones, which may be about to enter one.
+ */
 void lt_live_threads_stop(struct lt_live_threads *threads)
 {
-	stop_uninterruptible(threads);
+	LT_EACH(live, &threads->live)
+		if (live->fragile)
+			stop_at_once(threads, live);
+	/* These may never stop, so the wait for them is spent while the rest still run. */
+	LT_EACH(live, &threads->live)
+		if (live->state == 'D')
+			stop_at_once(threads, live);
+	wait_for_stops(threads);
+
+	threads->stop_began_ns = lt_now_ns();
 	for (int listing = 0; listing < MAX_LISTINGS; listing++) {
 		LT_EACH(live, &threads->live)
+			if (live->state == 'R' || live->fragile)
+				stop_at_once(threads, live);
+		LT_EACH(live, &threads->live)
 			seize(threads, live);
-		if (!listing)
-			threads->stop_began_ns = lt_now_ns();
 		LT_EACH(live, &threads->live)
 			interrupt(threads, live);
 		wait_for_stops(threads);

@@ -7,14 +7,15 @@
 struct lt_live_thread {
 	int32_t proc_tid;
 	char state;
-	bool spared; /* a stop would cut its read or write short */
+	bool spared;  /* a stop would cut its read or write short */
+	bool fragile; /* in a call that any signal would end */
 	bool seized, interrupted, settled;
 };
 
 struct lt_live_threads {
 	struct lt_target *target;
 	LT_VECTOR(struct lt_live_thread) live;
-	struct lt_map known; /* by proc_tid */
+	struct lt_map known;	/* by proc_tid */
 	bool own_pid_namespace; /* the job's tids are not those in /proc */
 	int32_t refused_tid;
 	int refusal; /* ptrace's errno */
