@@ -3,7 +3,11 @@
 
 #include "capture/image.h"
 
-enum { MAX_DYNAMIC_ENTRIES = 4096, MAX_CHAIN = 4096, MAX_NAME_BYTES = 256 };
+enum {
+	MAX_DYNAMIC_ENTRIES = 4096,
+	MAX_CHAIN = 4096,
+	MAX_NAME_BYTES = 256
+};
 
 struct lookup {
 	struct lt_memory *memory;
@@ -15,7 +19,8 @@ struct lookup {
 static uint32_t read_u32(const struct lookup *lookup, uint64_t table, uint64_t index)
 {
 	uint32_t value;
-	return lt_read(lookup->memory, table + index * sizeof(value), &value, sizeof(value)) ? value : 0;
+	return lt_read(lookup->memory, table + index * sizeof(value), &value, sizeof(value)) ? value
+											     : 0;
 }
 
 static bool symbol_matches(struct lookup *lookup, uint64_t index)
@@ -73,11 +78,13 @@ uint64_t lt_image_export(struct lt_target *target, const struct lt_image *image,
 	const uint64_t bias = image->module.load_bias;
 	Elf64_Dyn entry;
 	for (uint64_t i = 0; image->dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
-		if (!lt_read(target->memory, image->dynamic + i * sizeof(entry), &entry, sizeof(entry)) ||
+		if (!lt_read(target->memory, image->dynamic + i * sizeof(entry), &entry,
+			     sizeof(entry)) ||
 		    entry.d_tag == DT_NULL)
 			break;
 		/* glibc has added the bias already, unless the section is read-only. */
-		const uint64_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < image->start ? bias : 0);
+		const uint64_t address =
+			entry.d_un.d_ptr + (entry.d_un.d_ptr < image->start ? bias : 0);
 		if (entry.d_tag == DT_SYMTAB)
 			lookup.symbols = address;
 		else if (entry.d_tag == DT_STRTAB)

@@ -23,10 +23,12 @@ struct lt_snapshot_page {
 	uint8_t *bytes;
 };
 
-static size_t read_uncopied(struct lt_snapshot *snapshot, uint64_t address, void *buffer, size_t size)
+static size_t read_uncopied(struct lt_snapshot *snapshot, uint64_t address, void *buffer,
+			    size_t size)
 {
 	struct lt_target *target = snapshot->target;
-	const size_t got = target->direct_memory->read(target->direct_memory, address, buffer, size);
+	const size_t got =
+		target->direct_memory->read(target->direct_memory, address, buffer, size);
 	return got ? got : lt_images_read(target, address, buffer, size);
 }
 
@@ -37,7 +39,8 @@ static size_t read_cached(struct lt_snapshot *snapshot, uint64_t address, void *
 	if (!offset && size > LT_PAGE_BYTES)
 		return read_uncopied(snapshot, address, buffer, size);
 
-	struct lt_snapshot_page *page = &snapshot->pages[(number ^ number / CACHE_PAGES) % CACHE_PAGES];
+	struct lt_snapshot_page *page =
+		&snapshot->pages[(number ^ number / CACHE_PAGES) % CACHE_PAGES];
 	if (page->address != (start | 1)) {
 		if (!page->bytes)
 			page->bytes = lt_realloc(NULL, 1, LT_PAGE_BYTES);
@@ -80,8 +83,8 @@ static size_t read_snapshot(struct lt_memory *memory, uint64_t address, void *bu
 {
 	size_t done = 0;
 	for (size_t got = 1; got && done < size; done += got)
-		got = read_piece((struct lt_snapshot *)memory, address + done, (char *)buffer + done,
-				 size - done);
+		got = read_piece((struct lt_snapshot *)memory, address + done,
+				 (char *)buffer + done, size - done);
 	return done;
 }
 
@@ -119,7 +122,8 @@ void lt_snapshot_empty_cache(struct lt_snapshot *snapshot)
 		snapshot->pages[i].address = 0;
 }
 
-static struct lt_snapshot_copy copy_range(struct lt_snapshot *snapshot, uint64_t start, uint64_t end)
+static struct lt_snapshot_copy copy_range(struct lt_snapshot *snapshot, uint64_t start,
+					  uint64_t end)
 {
 	const size_t size = end - start;
 	uint8_t *bytes;
@@ -130,7 +134,8 @@ static struct lt_snapshot_copy copy_range(struct lt_snapshot *snapshot, uint64_t
 		bytes = lt_arena_alloc(&snapshot->target->arena, 1, size);
 	}
 	struct lt_memory *memory = snapshot->target->direct_memory;
-	const struct lt_snapshot_copy copy = { start, start + memory->read(memory, start, bytes, size),
+	const struct lt_snapshot_copy copy = { start,
+					       start + memory->read(memory, start, bytes, size),
 					       bytes };
 	LT_APPEND(NULL, &snapshot->copies, copy);
 	return copy;
@@ -140,8 +145,8 @@ static struct lt_snapshot_copy copy_range(struct lt_snapshot *snapshot, uint64_t
 static uint64_t interrupted_sp(const struct lt_snapshot_copy *copy)
 {
 	struct lt_registers saved;
-	for (uint64_t at = (copy->start + 15) & ~UINT64_C(15); at + LT_SIGNAL_FRAME_BYTES <= copy->end;
-	     at += 16) {
+	for (uint64_t at = (copy->start + 15) & ~UINT64_C(15);
+	     at + LT_SIGNAL_FRAME_BYTES <= copy->end; at += 16) {
 		if (!lt_arch_signal_frame(copy->bytes + (at - copy->start), &saved))
 			continue;
 		const uint64_t sp = saved.value[LT_REGISTER_SP];
@@ -164,7 +169,8 @@ static uint64_t copy_stack(struct lt_snapshot *snapshot, const struct lt_target_
 		return 0;
 
 	const uint64_t start = LT_MAX(sp - LT_MIN(sp, LT_RED_ZONE_BYTES), mapping->start);
-	const bool below_block = thread->thread_pointer > start && thread->thread_pointer < mapping->end;
+	const bool below_block =
+		thread->thread_pointer > start && thread->thread_pointer < mapping->end;
 	const uint64_t end = below_block ? thread->thread_pointer : mapping->end;
 	if (mapping != own) {
 		const struct lt_snapshot_copy copy =

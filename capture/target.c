@@ -112,7 +112,8 @@ struct lt_frame *lt_target_frame(struct lt_target *target, uint64_t address, boo
 bool lt_target_state(struct lt_target *target, struct lt_state *ret)
 {
 	const struct lt_image *library = lt_target_image_named(target, "liblanetrace*");
-	const uint64_t address = library ? lt_image_export(target, library, LT_STATE_SYMBOL, NULL) : 0;
+	const uint64_t address =
+		library ? lt_image_export(target, library, LT_STATE_SYMBOL, NULL) : 0;
 	return address && lt_read(target->direct_memory, address, ret, sizeof(*ret)) &&
 	       ret->magic == LT_PROTOCOL_MAGIC && ret->version == LT_PROTOCOL_VERSION;
 }

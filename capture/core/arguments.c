@@ -6,7 +6,11 @@
 
 #include <string.h>
 
-enum { WORD_BYTES = 8, MAX_WORDS = 1 << 20, MAX_STRINGS_BYTES = 16 << 20 };
+enum {
+	WORD_BYTES = 8,
+	MAX_WORDS = 1 << 20,
+	MAX_STRINGS_BYTES = 16 << 20
+};
 
 /* The address of argc, or 0: a count of the pointers to strings that follow it, up to a NULL. */
 static uint64_t find_argument_count(struct lt_memory *memory, const struct lt_core_file *core)
@@ -53,7 +57,8 @@ void lt_core_read_arguments(struct lt_target *target, const struct lt_core_file 
 		return;
 
 	/* The core's own note has the first 80 characters. */
-	char *rest = lt_arena_copy(&trace->arena, core->process.pr_psargs, sizeof(core->process.pr_psargs));
+	char *rest = lt_arena_copy(&trace->arena, core->process.pr_psargs,
+				   sizeof(core->process.pr_psargs));
 	for (const char *word; (word = strsep(&rest, " "));)
 		if (*word)
 			LT_APPEND(&trace->arena, &trace->process.arguments, word);

@@ -34,19 +34,24 @@ void lt_core_guard(struct lt_core *const *variable)
 
 static const char *path_now(struct lt_core *core, const char *path)
 {
-	if (core->options.executable &&
-	    lt_same_string(path, core->target.trace->process.executable))
+	const char *executable = core->target.trace->process.executable;
+	if (core->options.executable && executable && !strcmp(path, executable))
 		return core->options.executable;
 	return core->options.sysroot
 		       ? lt_arena_format(&core->target.arena, "%s%s", core->options.sysroot, path)
 		       : path;
 }
 
+static bool is_given(const struct lt_core *core, const char *path)
+{
+	return core->options.executable && path == core->options.executable;
+}
+
 /* The only sign of the right build where there is no build id to compare. */
 static bool is_older_than_core(const struct lt_core *core, const char *path)
 {
 	struct stat status;
-	return path == core->options.executable ||
+	return is_given(core, path) ||
 	       (!stat(path, &status) && (uint64_t)status.st_mtime <= core->file.mtime_us / 1000000);
 }
 
@@ -56,7 +61,7 @@ static void find_file(struct lt_target *target, struct lt_image *image)
 	const struct lt_module *module = &image->module;
 	const struct lt_mapping *first = lt_target_mapping(target, image->start);
 	const char *path = path_now(core, module->path);
-	const bool may_be_it = module->build_id || path == core->options.executable ||
+	const bool may_be_it = module->build_id || is_given(core, path) ||
 			       (first && !first->deleted && is_older_than_core(core, path));
 	if (may_be_it && lt_image_try_file(target, image, path))
 		return;

@@ -14,7 +14,7 @@ struct lt_core;
  * Fills the trace with all but names. The descriptor stays the caller's. On success the caller owns
  * *ret, which keeps the modules' files open.
  */
-struct lt_error *lt_core_capture(int fd, const struct lt_core_options *options, struct lt_trace *trace,
-				 struct lt_core **ret);
+struct lt_error *lt_core_capture(int fd, const struct lt_core_options *options,
+				 struct lt_trace *trace, struct lt_core **ret);
 /** For LT_AUTO. Takes a pointer to NULL. Before the trace is destroyed. */
 void lt_core_guard(struct lt_core *const *core);

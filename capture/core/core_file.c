@@ -16,7 +16,8 @@ enum {
 
 static bool read_at(const struct lt_core_file *core, uint64_t offset, void *buffer, size_t size)
 {
-	return offset <= core->size && pread(core->fd, buffer, size, (off_t)offset) == (ssize_t)size;
+	return offset <= core->size &&
+	       pread(core->fd, buffer, size, (off_t)offset) == (ssize_t)size;
 }
 
 static struct lt_error *check_header(const Elf64_Ehdr *header)
@@ -25,14 +26,17 @@ static struct lt_error *check_header(const Elf64_Ehdr *header)
 					      "\xfd\x37zXZ" };
 	for (size_t i = 0; i < LT_COUNT(packed); i++)
 		if (!memcmp(header, packed[i], strlen(packed[i])))
-			return lt_error_new("it is compressed: unpack it first, or use \"coredumpctl dump\"");
+			return lt_error_new(
+				"it is compressed: unpack it first, or use \"coredumpctl dump\"");
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG))
 		return lt_error_new("not a core file: it is no ELF file");
 	if (header->e_type != ET_CORE)
-		return lt_error_new("not a core file but a program or library; the program goes in --exe");
+		return lt_error_new(
+			"not a core file but a program or library; the program goes in --exe");
 	if (header->e_machine == MACHINE_AMDGPU)
-		return lt_error_new("this is a GPU core, which holds no host threads or memory and which "
-				    "lanetrace cannot read: open it with ROCgdb, or give the host's core");
+		return lt_error_new(
+			"this is a GPU core, which holds no host threads or memory and which "
+			"lanetrace cannot read: open it with ROCgdb, or give the host's core");
 	if (header->e_machine != LT_ELF_MACHINE || header->e_ident[EI_CLASS] != ELFCLASS64)
 		return lt_error_new("this core is not from an " LT_ARCH_NAME " process");
 	return NULL;
@@ -87,7 +91,8 @@ static void read_note(struct lt_core_file *core, struct lt_arena *arena, uint32_
 static struct lt_error *read_notes(struct lt_core_file *core, struct lt_arena *arena,
 				   const Elf64_Phdr *segment, uint64_t *budget)
 {
-	const size_t size = LT_MIN(segment->p_filesz, core->size - LT_MIN(segment->p_offset, core->size));
+	const size_t size =
+		LT_MIN(segment->p_filesz, core->size - LT_MIN(segment->p_offset, core->size));
 	if (size > *budget)
 		return lt_error_new("its notes overlap, or are larger than the limit of 1 GiB");
 	*budget -= size;
@@ -111,7 +116,8 @@ static struct lt_error *count_segments(const struct lt_core_file *core, const El
 		first_section.sh_info = PN_XNUM;
 	*ret = first_section.sh_info;
 	if (*ret > MAX_SEGMENTS)
-		return lt_error_new("it has %zu segments, more than the limit of %d", *ret, MAX_SEGMENTS);
+		return lt_error_new("it has %zu segments, more than the limit of %d", *ret,
+				    MAX_SEGMENTS);
 	if (*ret * sizeof(Elf64_Phdr) > core->size)
 		return lt_error_new("it is cut short within its list of segments");
 	return NULL;
@@ -136,13 +142,15 @@ static struct lt_error *read_segments(struct lt_core_file *core, struct lt_arena
 	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
 		const uint64_t end = segment->p_vaddr + segment->p_memsz;
 		if (segment->p_filesz)
-			core->whole_size = LT_MAX(core->whole_size, segment->p_offset + segment->p_filesz);
+			core->whole_size =
+				LT_MAX(core->whole_size, segment->p_offset + segment->p_filesz);
 		if (segment->p_type == PT_NOTE)
 			LT_TRY(read_notes(core, arena, segment, &note_budget));
 		if (segment->p_type == PT_LOAD && segment->p_vaddr < end)
 			LT_APPEND(arena, &core->segments,
-				  (struct lt_core_segment){ segment->p_vaddr, end, segment->p_offset,
-							    segment->p_filesz, segment->p_flags });
+				  (struct lt_core_segment){ segment->p_vaddr, end,
+							    segment->p_offset, segment->p_filesz,
+							    segment->p_flags });
 	}
 	LT_SORT(&core->segments, compare_segments);
 	return NULL;
@@ -159,13 +167,16 @@ struct lt_error *lt_core_file_read(struct lt_core_file *core, int fd, struct lt_
 						   (uint64_t)status.st_mtim.tv_nsec / 1000 };
 	Elf64_Ehdr header = { 0 };
 	if (!read_at(core, 0, &header, sizeof(header)))
-		return lt_error_new(core->size ? "too short to be a core file"
-					       : "the file is empty: check \"ulimit -c\" and the disk's free space");
+		return lt_error_new(
+			core->size
+				? "too short to be a core file"
+				: "the file is empty: check \"ulimit -c\" and the disk's free space");
 	LT_TRY(check_header(&header));
 	LT_TRY(read_segments(core, arena, &header));
 	if (!core->threads.count)
 		return lt_error_new("it holds no thread's registers%s",
-				    core->size < core->whole_size ? ", because it is cut short" : "");
+				    core->size < core->whole_size ? ", because it is cut short"
+								  : "");
 	return NULL;
 }
 
@@ -184,7 +195,8 @@ const struct lt_core_segment *lt_core_segment_at(const struct lt_core_file *core
 		       sizeof(struct lt_core_segment), compare_with_segment);
 }
 
-size_t lt_core_file_bytes(const struct lt_core_file *core, uint64_t address, void *buffer, size_t size)
+size_t lt_core_file_bytes(const struct lt_core_file *core, uint64_t address, void *buffer,
+			  size_t size)
 {
 	const struct lt_core_segment *segment = lt_core_segment_at(core, address);
 	const uint64_t into = segment ? address - segment->start : 0;

@@ -31,4 +31,5 @@ struct lt_error *lt_core_file_read(struct lt_core_file *core, int fd, struct lt_
 /** NULL if no segment covers the address. */
 const struct lt_core_segment *lt_core_segment_at(const struct lt_core_file *core, uint64_t address);
 /** Dumped bytes, up to the end of one segment. */
-size_t lt_core_file_bytes(const struct lt_core_file *core, uint64_t address, void *buffer, size_t size);
+size_t lt_core_file_bytes(const struct lt_core_file *core, uint64_t address, void *buffer,
+			  size_t size);

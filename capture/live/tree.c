@@ -36,7 +36,8 @@ void lt_add_descendants(lt_tids *pids)
 	LT_EACH(pid, pids)
 		*lt_map_slot(&listed, pid, sizeof(*pid)) = pids;
 	for (size_t i = 0; i < pids->count; i++) {
-		const struct child *child = lt_map_find(&children, &pids->items[i], sizeof(int32_t));
+		const struct child *child =
+			lt_map_find(&children, &pids->items[i], sizeof(int32_t));
 		for (; child; child = child->sibling) {
 			void **known = lt_map_slot(&listed, &child->pid, sizeof(child->pid));
 			if (!*known)

@@ -3,7 +3,11 @@
 
 #include "capture/native/cfi.h"
 
-enum lt_guess { LT_GUESS_NONE, LT_GUESS_CALLER, LT_GUESS_FARTHER_OUT };
+enum lt_guess {
+	LT_GUESS_NONE,
+	LT_GUESS_CALLER,
+	LT_GUESS_FARTHER_OUT
+};
 
 /** Turns a frame's registers into those of the nearest frame outside it that can be found. */
 enum lt_guess lt_guess_caller(struct lt_target *target, struct lt_cfi *cfi,

@@ -9,7 +9,9 @@
 
 static void the_map_agrees_with_an_array(void **state)
 {
-	enum { KEYS = 3000 };
+	enum {
+		KEYS = 3000
+	};
 	static char values[KEYS];
 	static bool present[KEYS];
 	LT_AUTO(lt_map_deinit) struct lt_map map = { 0 };
@@ -18,7 +20,8 @@ static void the_map_agrees_with_an_array(void **state)
 	for (int step = 0; step < 4 * KEYS; step++) {
 		const size_t number = next_random(&seed) % KEYS;
 		const char *key = number ? text_of("%0*zu", (int)(number % 20), number) : "";
-		assert_ptr_equal(lt_map_find(&map, key, strlen(key)), present[number] ? values + number : NULL);
+		assert_ptr_equal(lt_map_find(&map, key, strlen(key)),
+				 present[number] ? values + number : NULL);
 		*lt_map_slot(&map, key, strlen(key)) = values + number;
 		count += !present[number];
 		present[number] = true;
@@ -52,14 +55,17 @@ static void numbers_must_be_whole_and_in_range(void **state)
 	uint64_t value = 0;
 	assert_true(lt_parse_uint("255", 10, 255, &value));
 	assert_int_equal(value, 255);
-	for (const char *const *bad = WORDS("", "256", "-1", " 1", "1 ", "a", "99999999999999999999"); *bad; bad++)
+	for (const char *const *bad =
+		     WORDS("", "256", "-1", " 1", "1 ", "a", "99999999999999999999");
+	     *bad; bad++)
 		assert_false(lt_parse_uint(*bad, 10, 255, &value));
 }
 
 static void a_stream_is_read_up_to_its_limit(void **state)
 {
 	LT_AUTO_FREE char *bytes = NULL;
-	assert_fails(lt_read_file_at(AT_FDCWD, "/dev/zero", 1 << 20, &bytes, NULL), "limit of 1 MiB");
+	assert_fails(lt_read_file_at(AT_FDCWD, "/dev/zero", 1 << 20, &bytes, NULL),
+		     "limit of 1 MiB");
 	assert_ok(lt_read_file_at(AT_FDCWD, write_scratch("four", "1234"), 4, &bytes, NULL));
 	assert_string_equal(bytes, "1234");
 }
@@ -70,8 +76,9 @@ static void a_replaced_file_is_private_and_alone(void **state)
 	assert_ok(lt_replace_file(scratch("a/b/file"), "old", 3));
 	assert_ok(lt_replace_file(scratch("a/b/file"), "new", 3));
 	assert_fails(lt_replace_file(scratch("a/b"), "new", 3), "cannot write");
-	assert_string_equal(shell("cd %s; find a -type f -printf '%%p %%m '; cat a/b/file", scratch("")),
-			    "a/b/file 600 new");
+	assert_string_equal(
+		shell("cd %s; find a -type f -printf '%%p %%m '; cat a/b/file", scratch("")),
+		"a/b/file 600 new");
 }
 
 static void the_build_id_is_the_one_that_readelf_shows(void **state)

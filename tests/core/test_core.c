@@ -18,7 +18,8 @@ static struct process *start_victim(const char *program, const char *rank, bool 
 
 static const char *kernel_core(struct process *job)
 {
-	if (!WCOREDUMP(finish(job)->status) || strncmp(read_whole("/proc/sys/kernel/core_pattern"), "core", 4))
+	if (!WCOREDUMP(finish(job)->status) ||
+	    strncmp(read_whole("/proc/sys/kernel/core_pattern"), "core", 4))
 		fail_with("this test needs core files in the working directory: "
 			  "sysctl kernel.core_pattern=core");
 	const char *path = scratch(text_of("dump.%d", job->pid));
@@ -69,7 +70,8 @@ static void a_kernel_core_gives_the_report_of_the_crash(void **state)
 
 static void a_core_needs_no_preload(void **state)
 {
-	const char *text = output_of(RUN_LANETRACE("core", kernel_core(start_victim(VICTIM, "0", false))));
+	const char *text =
+		output_of(RUN_LANETRACE("core", kernel_core(start_victim(VICTIM, "0", false))));
 	assert_matches(first_lines(text, 2), "SIGSEGV in rank 0 of 2");
 	assert_matches(first_lines(text, 2), "null pointer.* in poke, .*victim.c:[0-9]+");
 }
@@ -98,7 +100,8 @@ static void several_cores_are_merged_and_a_bad_one_is_named(void **state)
 {
 	const char *first = kernel_core(start_victim(VICTIM, "0", false));
 	const char *second = kernel_core(start_victim(VICTIM, "1", false));
-	const struct process *command = RUN_LANETRACE("core", first, write_scratch("empty", ""), second);
+	const struct process *command =
+		RUN_LANETRACE("core", first, write_scratch("empty", ""), second);
 	assert_contains(output_of(command), "[0-1]");
 	assert_matches(command->err, "empty: the file is empty");
 }
@@ -112,7 +115,8 @@ static void another_build_lends_no_names(void **state)
 	const char *text = output_of(RUN_LANETRACE("core", core));
 	assert_matches(text, "app is not the build that the job ran.*--exe");
 	assert_string_equal(names_of(event_thread(TRACE_OF(core))->stack), "?");
-	assert_matches(names_of(event_thread(TRACE_OF("--exe", VICTIM, core))->stack), "^poke < main");
+	assert_matches(names_of(event_thread(TRACE_OF("--exe", VICTIM, core))->stack),
+		       "^poke < main");
 	assert_matches(names_of(event_thread(TRACE_OF("--sysroot", scratch("root"), core))->stack),
 		       "^poke < main");
 }

@@ -6,8 +6,10 @@
 
 static const char *gdb_addresses(const char *target)
 {
-	return shell("gdb -q -nx -batch -iex 'set auto-load off' -iex 'set debug-file-directory /none' "
-		     "%s -x tests/native/sources/physical_frames.py | grep '^thread '", target);
+	return shell(
+		"gdb -q -nx -batch -iex 'set auto-load off' -iex 'set debug-file-directory /none' "
+		"%s -x tests/native/sources/physical_frames.py | grep '^thread '",
+		target);
 }
 
 static void assert_same_addresses(const struct lt_trace *trace, const char *expected)
@@ -18,7 +20,8 @@ static void assert_same_addresses(const struct lt_trace *trace, const char *expe
 		const char *line = text_of("thread %d:", thread->tid);
 		LT_EACH(frame, &thread->stack->frames)
 			if ((*frame)->kind == LT_FRAME_NATIVE)
-				line = text_of("%s %" PRIx64, line, (*frame)->offset + (*frame)->module->load_bias);
+				line = text_of("%s %" PRIx64, line,
+					       (*frame)->offset + (*frame)->module->load_bias);
 		assert_contains(expected, text_of("%s\n", line));
 	}
 }
@@ -38,21 +41,24 @@ static struct report checked_crash(const char *const *argv, int signal)
 	struct process *job = RUN(.argv = argv, .preload = true, .before_exec = allow_core_files);
 	assert_int_equal(job->term_signal, signal);
 	const struct report report = only_report(job);
-	assert_same_addresses(report.trace, gdb_addresses(text_of("%s %s*", argv[0], scratch("core"))));
+	assert_same_addresses(report.trace,
+			      gdb_addresses(text_of("%s %s*", argv[0], scratch("core"))));
 	return report;
 }
 
 static void perl_reads_a_bad_pointer(void **state)
 {
-	const struct report report =
-		checked_crash(WORDS("/usr/bin/perl", "-e", "print unpack 'p', pack 'Q', 16"), SIGSEGV);
+	const struct report report = checked_crash(
+		WORDS("/usr/bin/perl", "-e", "print unpack 'p', pack 'Q', 16"), SIGSEGV);
 	assert_matches(first_lines(report.text, 2), "read.* 0x10 ");
 	assert_matches(report.text, "Perl_pp_unpack");
 }
 
 static void perl_waits_inside_a_sort(void **state)
 {
-	struct process *job = START(.argv = WORDS("perl", "-e", "$|=1; @a = sort { print 'ready'; <STDIN> } 1, 2"));
+	struct process *job =
+		START(.argv = WORDS("perl", "-e",
+				    "$|=1; @a = sort { print 'ready'; <STDIN> } 1, 2"));
 	wait_for_output(job, "ready");
 	wait_for_blocked_threads(job, 1);
 	assert_contains(checked_dump(job).text, "Perl_pp_sort");
@@ -60,14 +66,18 @@ static void perl_waits_inside_a_sort(void **state)
 
 static void debug_python_crashes(void **state)
 {
-	const struct report report = checked_crash(
-		WORDS("/usr/bin/python3-dbg", "-c", "import ctypes; ctypes.c_int.from_address(16).value"), SIGSEGV);
+	const struct report report =
+		checked_crash(WORDS("/usr/bin/python3-dbg", "-c",
+				    "import ctypes; ctypes.c_int.from_address(16).value"),
+			      SIGSEGV);
 	assert_matches(first_lines(report.text, 2), "read of 0x10 .* in i_get");
 }
 
 static void xz_compresses_in_four_threads(void **state)
 {
-	struct process *job = START(.argv = WORDS("sh", "-c", "exec xz -T4 -1 --block-size=1MiB </dev/urandom >/dev/null"));
+	struct process *job =
+		START(.argv = WORDS("sh", "-c",
+				    "exec xz -T4 -1 --block-size=1MiB </dev/urandom >/dev/null"));
 	shell("until [ $(ls /proc/%d/task | wc -l) = 5 ]; do sleep 0.01; done", job->pid);
 	const struct report report = checked_dump(job);
 	assert_int_equal(report.trace->threads.count, 5);
@@ -96,9 +106,9 @@ static void gdb_is_sent_a_fatal_signal(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(perl_reads_a_bad_pointer),	     TEST(perl_waits_inside_a_sort),
-		TEST(debug_python_crashes),	     TEST(xz_compresses_in_four_threads),
-		TEST(gdb_waits_at_its_prompt),	     TEST(gdb_is_sent_a_fatal_signal),
+		TEST(perl_reads_a_bad_pointer), TEST(perl_waits_inside_a_sort),
+		TEST(debug_python_crashes),	TEST(xz_compresses_in_four_threads),
+		TEST(gdb_waits_at_its_prompt),	TEST(gdb_is_sent_a_fatal_signal),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

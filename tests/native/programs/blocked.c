@@ -54,8 +54,11 @@ static struct call {
 	long (*function)(void);
 	long result;
 	pthread_t thread;
-} calls[] = { { "epoll", in_epoll }, { "poll", in_poll }, { "write", in_write },
-	      { "recv", in_recv },   { "vfork", in_vfork } };
+} calls[] = { { "epoll", in_epoll },
+	      { "poll", in_poll },
+	      { "write", in_write },
+	      { "recv", in_recv },
+	      { "vfork", in_vfork } };
 
 static NOINLINE void *make_call(void *argument)
 {
