@@ -37,17 +37,24 @@ bool lt_proc_task_status(const struct lt_target *target, int32_t tid, struct lt_
 	char text[1024];
 	read_task_file(target, tid, "stat", text, sizeof(text));
 	const char *open = strchr(text, '('), *close = strrchr(text, ')');
-	uint64_t user_ticks, system_ticks;
+	uint64_t children_faults, user_ticks, system_ticks;
 	if (!open || !close ||
 	    sscanf(close,
-		   ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   ") %c %d %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %" SCNu64 " %" SCNu64
 		   " %*s %*s %*s %*s %u",
-		   &ret->state, &ret->parent_pid, &user_ticks, &system_ticks,
-		   &ret->thread_count) != 5)
+		   &ret->state, &ret->parent_pid, &children_faults, &user_ticks, &system_ticks,
+		   &ret->thread_count) != 6)
 		return false;
 	snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(close - open - 1), open + 1);
+	ret->has_had_children = children_faults != 0;
 	ret->cpu_time_ms = (user_ticks + system_ticks) * 1000 / TICKS_PER_S;
 	return true;
+}
+
+bool lt_proc_task_has_children(const struct lt_target *target, int32_t tid)
+{
+	char text[2];
+	return read_task_file(target, tid, "children", text, sizeof(text));
 }
 
 int32_t lt_proc_task_number(const struct lt_target *target, int32_t tid, const char *key)

@@ -108,6 +108,7 @@ static void add_thread(struct lt_live_threads *threads, int32_t tid)
 		.state = state_name(status.state),
 		.cpu_time_ms = status.cpu_time_ms,
 	};
+	threads->job_forks |= status.has_had_children && !job_ends(target);
 	struct lt_target_thread blocked = thread;
 	const bool spared = status.state == 'S' && !job_ends(target) &&
 			    lt_proc_task_blocked(target, tid, &blocked) &&
@@ -161,7 +162,7 @@ static void seize(struct lt_live_threads *threads, struct lt_live_thread *live)
 {
 	if (live->settled || live->seized)
 		return;
-	const int code = lt_tracer_seize(ptrace_id(threads, live));
+	const int code = lt_tracer_seize(ptrace_id(threads, live), threads->job_forks);
 	live->seized = !code;
 	live->settled = code != 0;
 	struct lt_task_status status = { .state = 'X' };
@@ -231,8 +232,11 @@ static void wait_for_stops(struct lt_live_threads *threads)
 	}
 }
 
-static void stop_at_once(struct lt_live_threads *threads, struct lt_live_thread *live)
+static void stop_unless_parent(struct lt_live_threads *threads, struct lt_live_thread *live)
 {
+	if (live->settled || live->seized ||
+	    (threads->job_forks && lt_proc_task_has_children(threads->target, live->proc_tid)))
+		return;
 	seize(threads, live);
 	interrupt(threads, live);
 }
@@ -240,24 +244,25 @@ static void stop_at_once(struct lt_live_threads *threads, struct lt_live_thread 
 /*
  * A signal that the job ignores, such as SIGCHLD, is no longer dropped once the thread that it is
  * for is traced, and wakes any thread that is not stopped. So those in a call that this would break
- * go first, and then the running ones, which may be about to enter one.
+ * go first, then the running ones, which may be about to enter one, and parents last. A child that
+ * is born in between is held.
  */
 void lt_live_threads_stop(struct lt_live_threads *threads)
 {
 	LT_EACH(live, &threads->live)
 		if (live->fragile)
-			stop_at_once(threads, live);
+			stop_unless_parent(threads, live);
 	/* These may never stop, so the wait for them is spent while the rest still run. */
 	LT_EACH(live, &threads->live)
 		if (live->state == 'D')
-			stop_at_once(threads, live);
+			stop_unless_parent(threads, live);
 	wait_for_stops(threads);
 
 	threads->stop_began_ns = lt_now_ns();
 	for (int listing = 0; listing < MAX_LISTINGS; listing++) {
 		LT_EACH(live, &threads->live)
-			if (live->state == 'R' || live->fragile)
-				stop_at_once(threads, live);
+			if (live->state == 'R' || live->fragile || threads->job_forks)
+				stop_unless_parent(threads, live);
 		LT_EACH(live, &threads->live)
 			seize(threads, live);
 		LT_EACH(live, &threads->live)

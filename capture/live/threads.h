@@ -17,6 +17,7 @@ struct lt_live_threads {
 	LT_VECTOR(struct lt_live_thread) live;
 	struct lt_map known;	/* by proc_tid */
 	bool own_pid_namespace; /* the job's tids are not those in /proc */
+	bool job_forks;
 	int32_t refused_tid;
 	int refusal; /* ptrace's errno */
 	size_t stopped_count;

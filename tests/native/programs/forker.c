@@ -1,4 +1,4 @@
-/* Children keep ending while many threads wait in epoll_wait. Prints how often that failed. */
+/* Children keep ending while many threads are in or near epoll_wait. Prints how often it failed. */
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -16,7 +16,7 @@ static void *wait_for_nothing(void *unused)
 {
 	struct epoll_event event;
 	for (const int poller = epoll_create1(0);;)
-		failures += epoll_wait(poller, &event, 1, -1) < 0;
+		failures += epoll_wait(poller, &event, 1, poller % 4 ? -1 : 1) < 0;
 	return unused;
 }
 

@@ -53,8 +53,8 @@ NOINLINE int leave_litter(int depth)
 /* The array makes this frame hang on rbp, which the function that it calls has overwritten. */
 NOINLINE void needs_frame_pointer(int size)
 {
-	volatile char array[size];
-	array[0] = (char)leave_litter(20);
+	volatile unsigned char array[size];
+	array[0] = (unsigned char)leave_litter(20);
 	without_frame_pointer();
 	sink = array[0];
 }
