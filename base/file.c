@@ -11,6 +11,10 @@
 
 #include "base/text.h"
 
+enum {
+	MAX_STRINGS_BYTES = 16 << 20
+};
+
 static struct lt_error *too_large(const char *name, size_t limit)
 {
 	const bool in_mib = limit >= 1 << 20;
@@ -18,7 +22,8 @@ static struct lt_error *too_large(const char *name, size_t limit)
 			    in_mib ? limit >> 20 : limit, in_mib ? "MiB" : "bytes");
 }
 
-struct lt_error *lt_read_fd(int fd, const char *name, size_t limit, char **ret, size_t *size_ret)
+static struct lt_error *read_all(int fd, const char *name, size_t limit, char **ret,
+				 size_t *size_ret)
 {
 	struct stat status;
 	if (fstat(fd, &status))
@@ -54,7 +59,21 @@ struct lt_error *lt_read_file_at(int dir_fd, const char *path, size_t limit, cha
 	LT_AUTO_CLOSE const int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return lt_error_os(errno, "open %s", path);
-	return lt_read_fd(fd, path, limit, ret, size_ret);
+	return read_all(fd, path, limit, ret, size_ret);
+}
+
+lt_strings lt_read_strings_at(struct lt_arena *arena, int dir_fd, const char *path)
+{
+	LT_AUTO_FREE char *bytes = NULL;
+	size_t size = 0;
+	lt_strings strings = { 0 };
+	lt_error_destroy(lt_read_file_at(dir_fd, path, MAX_STRINGS_BYTES, &bytes, &size));
+	/* A program that sets its title pads it with zeros. */
+	while (size && !bytes[size - 1])
+		size--;
+	for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
+		LT_APPEND(arena, &strings, lt_arena_string(arena, bytes + at));
+	return strings;
 }
 
 /* PowerShell's ">" writes UTF-16. */
@@ -77,7 +96,7 @@ struct lt_error *lt_read_text_file(const char *path, size_t limit, char **ret, s
 	LT_AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	LT_TRY(strcmp(path, "-") ? lt_read_file_at(AT_FDCWD, path, limit, &text, &size)
-				 : lt_read_fd(STDIN_FILENO, "standard input", limit, &text, &size));
+				 : read_all(STDIN_FILENO, "standard input", limit, &text, &size));
 	if (lt_starts_with(text, "\xff\xfe") || lt_starts_with(text, "\xfe\xff"))
 		LT_TRY(convert_utf16(path, &text, &size));
 	if (lt_starts_with(text, "\xef\xbb\xbf")) {

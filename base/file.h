@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 
 /** The caller frees *ret, which has a terminator after its *size_ret bytes. size_ret may be NULL.
  */
-struct lt_error *lt_read_fd(int fd, const char *name, size_t limit, char **ret, size_t *size_ret);
 struct lt_error *lt_read_file_at(int dir_fd, const char *path, size_t limit, char **ret,
 				 size_t *size_ret);
+/** A list of terminated strings, as in /proc/PID/cmdline. Empty if it cannot be read. */
+lt_strings lt_read_strings_at(struct lt_arena *arena, int dir_fd, const char *path);
 /** A file of a user's as text: "-" is standard input, and a byte order mark is acted on. */
 struct lt_error *lt_read_text_file(const char *path, size_t limit, char **ret, size_t *size_ret);
 

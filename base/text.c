@@ -78,6 +78,15 @@ bool lt_parse_uint(const char *text, int base, uint64_t max, uint64_t *ret)
 	return true;
 }
 
+const char *lt_environment_value(const lt_strings *environment, const char *name)
+{
+	const size_t length = strlen(name);
+	LT_EACH(setting, environment)
+		if (!strncmp(*setting, name, length) && (*setting)[length] == '=')
+			return *setting + length + 1;
+	return NULL;
+}
+
 char *lt_next_line(char **text)
 {
 	if (!*text || !**text)

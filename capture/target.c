@@ -62,11 +62,7 @@ struct lt_image *lt_target_image_named(const struct lt_target *target, const cha
 
 const char *lt_target_getenv(const struct lt_target *target, const char *name)
 {
-	const size_t length = strlen(name);
-	LT_EACH(setting, &target->environment)
-		if (!strncmp(*setting, name, length) && (*setting)[length] == '=')
-			return *setting + length + 1;
-	return NULL;
+	return lt_environment_value(&target->environment, name);
 }
 
 /* glibc puts a thread's control block at the top of its stack, except for the first thread's. */

@@ -49,7 +49,7 @@ static const struct lt_schema wait_schema =
 #undef FIELD
 
 #define FIELD(...) LT_FIELD(struct lt_thread, __VA_ARGS__)
-const struct lt_schema lt_thread_schema =
+static const struct lt_schema thread_schema =
 	LT_SCHEMA(struct lt_thread, NULL, FIELD(tid, LT_INT32, .required = true),
 		  FIELD(name, LT_STRING), FIELD(state, LT_STRING), FIELD(syscall, LT_STRING),
 		  FIELD(cpu_time_ms, LT_UINT64), FIELD(stack, LT_STACK), FIELD(note, LT_STRING),
@@ -68,7 +68,7 @@ static const struct lt_schema rank_schema =
 #undef FIELD
 
 #define FIELD(...) LT_FIELD(struct lt_process, __VA_ARGS__)
-const struct lt_schema lt_process_schema =
+static const struct lt_schema process_schema =
 	LT_SCHEMA(struct lt_process, NULL, FIELD(pid, LT_INT32), FIELD(parent_pid, LT_INT32),
 		  FIELD(host, LT_STRING), FIELD(executable, LT_STRING),
 		  FIELD(arguments, LT_STRING, .vector = true),
@@ -82,7 +82,7 @@ static const struct lt_schema register_schema =
 #undef FIELD
 
 #define FIELD(...) LT_FIELD(struct lt_event, __VA_ARGS__)
-const struct lt_schema lt_event_schema = LT_SCHEMA(
+static const struct lt_schema event_schema = LT_SCHEMA(
 	struct lt_event, NULL,
 	FIELD(kind, LT_ENUM, .required = true,
 	      .names = LT_NAMES("dump", "crash", "hip-error", "gpu-fault", "watchdog", "peer",
@@ -102,15 +102,15 @@ const struct lt_schema lt_event_schema = LT_SCHEMA(
 /* The three tables are not here: the reader needs them first, and adds them through the trace. */
 #define FIELD(...) LT_FIELD(struct lt_trace, __VA_ARGS__)
 const struct lt_schema lt_trace_schema = LT_SCHEMA(
-	struct lt_trace, NULL, FIELD(process, LT_OBJECT, .schema = &lt_process_schema),
-	FIELD(event, LT_OBJECT, .required = true, .schema = &lt_event_schema),
+	struct lt_trace, NULL, FIELD(process, LT_OBJECT, .schema = &process_schema),
+	FIELD(event, LT_OBJECT, .required = true, .schema = &event_schema),
 	FIELD(method, LT_ENUM, .required = true,
 	      .names = LT_NAMES("ptrace", "signals", "in-process", "core", "text", "merge")),
 	FIELD(pause_us, LT_UINT64), FIELD(samples, LT_UINT32), FIELD(sampled_ms, LT_UINT64),
 	FIELD(python_version, LT_STRING), FIELD(fingerprint, LT_STRING),
 	FIELD(notes, LT_STRING, .vector = true),
 	FIELD(threads, LT_OBJECT, .vector = true, .always = true, .max = LT_MAX_THREADS,
-	      .schema = &lt_thread_schema),
+	      .schema = &thread_schema),
 	FIELD(system, LT_POINTER, .schema = &lt_system_schema),
 	FIELD(recorder, LT_POINTER, .schema = &lt_recorder_schema),
 	FIELD(gpu, LT_POINTER, .schema = &lt_gpu_schema),

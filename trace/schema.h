@@ -58,5 +58,4 @@ struct lt_schema {
 
 #define LT_NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-extern const struct lt_schema lt_trace_schema, lt_module_schema, lt_frame_schema, lt_stack_schema,
-	lt_thread_schema, lt_process_schema, lt_event_schema;
+extern const struct lt_schema lt_trace_schema, lt_module_schema, lt_frame_schema, lt_stack_schema;

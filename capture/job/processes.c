@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/live/proc.h"
 #include "protocol/launchers.h"
 #include "trace/wrappers.h"
 
@@ -15,15 +16,6 @@ enum {
 	MAX_ANCESTORS = 64,
 	MAX_PROC_FILE_BYTES = 16 << 20,
 };
-
-const char *lt_environment_value(const lt_strings *environment, const char *name)
-{
-	const size_t length = strlen(name);
-	LT_EACH(setting, environment)
-		if (!strncmp(*setting, name, length) && (*setting)[length] == '=')
-			return *setting + length + 1;
-	return NULL;
-}
 
 static const char *look_up(const void *environment, const char *name)
 {
@@ -44,41 +36,23 @@ struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings
 	};
 }
 
-/* NULL if it cannot be read. The caller frees the result. */
-static char *read_proc_file(pid_t pid, const char *name, size_t *size_ret)
-{
-	LT_AUTO_FREE char *path = lt_format("/proc/%d/%s", pid, name);
-	char *text;
-	struct lt_error *error =
-		lt_read_file_at(AT_FDCWD, path, MAX_PROC_FILE_BYTES, &text, size_ret);
-	lt_error_destroy(error);
-	return error ? NULL : text;
-}
-
 static lt_strings read_proc_strings(struct lt_arena *arena, pid_t pid, const char *name)
 {
-	lt_strings strings = { 0 };
-	size_t size = 0;
-	LT_AUTO_FREE char *text = read_proc_file(pid, name, &size);
-	const char *copy = text ? lt_arena_copy(arena, text, size) : NULL;
-	for (size_t at = 0; copy && at < size; at += strlen(copy + at) + 1)
-		LT_APPEND(arena, &strings, copy + at);
-	return strings;
+	LT_AUTO_FREE char *path = lt_format("/proc/%d/%s", pid, name);
+	return lt_read_strings_at(arena, AT_FDCWD, path);
 }
 
 /* -1 if the process is gone. */
 static pid_t parent_of(pid_t pid)
 {
-	LT_AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
-	const char *name_end = stat ? strrchr(stat, ')') : NULL;
-	if (!name_end || strlen(name_end) < sizeof(") S 1") - 1)
-		return -1;
-	return (pid_t)strtol(name_end + sizeof(") S"), NULL, 10);
+	struct lt_task_status status;
+	return lt_proc_task_status(NULL, pid, &status) ? status.parent_pid : -1;
 }
 
 bool lt_local_process_has_loaded(pid_t pid, const char *glob)
 {
-	LT_AUTO_FREE char *maps = read_proc_file(pid, "maps", NULL);
+	LT_AUTO_FREE char *path = lt_format("/proc/%d/maps", pid), *maps = NULL;
+	lt_error_destroy(lt_read_file_at(AT_FDCWD, path, MAX_PROC_FILE_BYTES, &maps, NULL));
 	char *rest = maps;
 	for (const char *line; rest && (line = lt_next_line(&rest));)
 		if (!fnmatch(glob, lt_base_name(line), 0))

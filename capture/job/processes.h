@@ -15,8 +15,6 @@ struct lt_local_process {
 
 typedef LT_VECTOR(struct lt_local_process) lt_local_processes;
 
-/** The variable's value in a list of "NAME=value", or NULL. */
-const char *lt_environment_value(const lt_strings *environment, const char *name);
 /** What the variables alone say. */
 struct lt_rank lt_rank_from_environment(struct lt_arena *arena, const lt_strings *environment);
 

@@ -14,7 +14,6 @@
 #include "capture/image.h"
 
 enum {
-	MAX_STRINGS_BYTES = 16 << 20,
 	MAX_MAPS_BYTES = 256 << 20,
 	TICKS_PER_S = 100
 };
@@ -201,19 +200,6 @@ static void find_file(struct lt_target *target, struct lt_image *image)
 			return;
 }
 
-static void read_strings(const struct lt_target *target, const char *name, struct lt_arena *arena,
-			 lt_strings *ret)
-{
-	LT_AUTO_FREE char *bytes = NULL;
-	size_t size = 0;
-	lt_error_destroy(lt_read_file_at(target->proc_fd, name, MAX_STRINGS_BYTES, &bytes, &size));
-	/* A program that sets its title pads it with zeros. */
-	while (size && !bytes[size - 1])
-		size--;
-	for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
-		LT_APPEND(arena, ret, lt_arena_string(arena, bytes + at));
-}
-
 static struct lt_error *open_folder(struct lt_target *target, pid_t id)
 {
 	char path[32];
@@ -259,8 +245,8 @@ struct lt_error *lt_proc_open(struct lt_target *target, pid_t proc_pid)
 		lt_mapping_set_path(&(struct lt_mapping){ 0 }, path);
 		process->executable = lt_arena_string(arena, path);
 	}
-	read_strings(target, "cmdline", arena, &process->arguments);
-	read_strings(target, "environ", &target->arena, &target->environment);
+	process->arguments = lt_read_strings_at(arena, target->proc_fd, "cmdline");
+	target->environment = lt_read_strings_at(&target->arena, target->proc_fd, "environ");
 	target->find_file = find_file;
 	return NULL;
 }

@@ -1,9 +1,5 @@
 /* The test is the launcher: it starts ranks, and makes one of them crash. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include "tests/launchers/jobs.h"
 
@@ -45,20 +41,6 @@ static void assert_undisturbed(struct process *process)
 	assert_lacks(process->out, "handler ran");
 }
 
-static void deny_ptrace(void)
-{
-	struct sock_filter steps[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-		  &(struct sock_fprog){ LT_COUNT(steps), steps }))
-		abort();
-}
-
 static void dumps_the_ranks_of_its_own_job_alone(void **state)
 {
 	struct process *others[] = { MEMBER(0, .forks = true), MEMBER(1), MEMBER(3, .bare = true),
@@ -78,7 +60,7 @@ static void without_ptrace_asks_the_peers_that_have_the_library(void **state)
 	struct process *asked = MEMBER(0);
 	struct process *others[] = { asked, MEMBER(1, .setting = "LANETRACE_DISABLE=1"),
 				     MEMBER(3, .bare = true) };
-	struct process *crashed = crash(MEMBER(2, .before_exec = deny_ptrace));
+	struct process *crashed = crash(MEMBER(2, .before_exec = forbid_ptrace));
 	assert_int_equal(count_reports(crashed), 4);
 	const struct lt_trace *answer = wait_for_report(crashed, 0).trace;
 	assert_int_equal(answer->process.pid, asked->pid);

@@ -1,9 +1,6 @@
 #include "tests/python/every_version.h"
 
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -205,25 +202,11 @@ static void refuses_an_unknown_version(void **state)
 	check_damage("version", "damage", "the layout of Python 3.99.0 is unknown");
 }
 
-static void deny_ptrace(void)
-{
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-		  &(struct sock_fprog){ LT_COUNT(filter), filter }))
-		_exit(126);
-}
-
 static void reads_all_threads_without_ptrace(void **state)
 {
 	struct launch launch = script_launch(WORDS("shapes.py"));
 	launch.preload = true;
-	launch.before_exec = deny_ptrace;
+	launch.before_exec = forbid_ptrace;
 	struct process *job = start_process(&launch);
 	wait_for_parked(job, 2);
 	kill(job->pid, SIGUSR1);

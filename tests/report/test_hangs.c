@@ -1,9 +1,5 @@
 /* Each finding, from a real program that hangs that way; and none from those that only seem to. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include "tests/report/views.h"
 
@@ -60,24 +56,11 @@ static void finds_a_cycle_through_the_thread_that_takes_the_signal(void **state)
 		       "deadlock: 2 threads.*\n.*" THREAD("hanger") ".* waits for mutex log_lock");
 }
 
-static void deny_ptrace(void)
-{
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-	prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-	      &(struct sock_fprog){ LT_COUNT(filter), filter });
-}
-
 static void finds_a_cycle_without_ptrace(void **state)
 {
 	struct process *process =
 		START(.argv = WORDS(built("tests/report/programs/hanger"), "cycle"),
-		      .preload = true, .before_exec = deny_ptrace);
+		      .preload = true, .before_exec = forbid_ptrace);
 	wait_for_output(process, "ready");
 	wait_for_blocked_threads(process, 5);
 	kill(process->pid, SIGUSR1);

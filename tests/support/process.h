@@ -54,3 +54,5 @@ void wait_for_blocked_threads(struct process *process, size_t count);
 
 /** For before_exec: the process may leave a file named core* in its working directory. */
 void allow_core_files(void);
+/** For before_exec: ptrace fails with EPERM in the process and all that it starts. */
+void forbid_ptrace(void);
