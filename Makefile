@@ -51,7 +51,7 @@ $(BUILD)/stages.a: $(STAGE_OBJECTS)
 $(BUILD)/liblanetrace.so: $(patsubst %.c,build/obj/%.o,$(PRELOAD_SOURCES))
 	echo "  link $@"
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) -shared -Wl,-z,now,-z,initfirst,-z,defs,-z,nodelete,--as-needed,-soname,$(@F) \
+	$(CC) $(CFLAGS) -shared -Wl,-z,now,-z,initfirst,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,-soname,$(@F) \
 		-o $@ $^ -ldl -pthread -lc
 
 build/obj/preload/%.o: preload/%.c

@@ -16,7 +16,7 @@ DEPS = Path(os.environ.get("DEPS", "build/deps")).resolve()
 PROGRAMS = BUILD / "bench/programs"
 LANETRACE = BUILD / "lanetrace"
 LIBRARY = BUILD / "liblanetrace.so"
-ROUNDS = int(os.environ.get("ROUNDS", "7"))
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 Command = Sequence[object]
 

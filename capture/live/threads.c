@@ -88,6 +88,15 @@ static bool fails_when_woken(int64_t syscall)
 	return false;
 }
 
+static enum lt_stop_order stop_order(char state, int64_t syscall)
+{
+	if (syscall == SYS_wait4 || syscall == SYS_waitid)
+		return LT_STOP_PARENT;
+	if (state != 'S')
+		return LT_STOP_RUNNING;
+	return fails_when_woken(syscall) ? LT_STOP_FRAGILE : LT_STOP_SLEEPING;
+}
+
 static bool job_ends(const struct lt_target *target)
 {
 	return target->request && target->request->flags & LT_REQUEST_JOB_ENDS;
@@ -118,7 +127,7 @@ static void add_thread(struct lt_live_threads *threads, int32_t tid)
 		  (struct lt_live_thread){ .proc_tid = tid,
 					   .state = status.state,
 					   .spared = spared,
-					   .fragile = fails_when_woken(blocked.syscall),
+					   .order = stop_order(status.state, blocked.syscall),
 					   .settled = spared || status.state == 'Z' });
 }
 
@@ -162,7 +171,7 @@ static void seize(struct lt_live_threads *threads, struct lt_live_thread *live)
 {
 	if (live->settled || live->seized)
 		return;
-	const int code = lt_tracer_seize(ptrace_id(threads, live), threads->job_forks);
+	const int code = lt_tracer_seize(ptrace_id(threads, live));
 	live->seized = !code;
 	live->settled = code != 0;
 	struct lt_task_status status = { .state = 'X' };
@@ -198,11 +207,11 @@ static void collect(struct lt_live_threads *threads, struct lt_live_thread *live
 static void give_up_if_hopeless(struct lt_live_threads *threads, struct lt_live_thread *live,
 				uint64_t waited_ms)
 {
+	const uint64_t uninterruptible_ms = live->stuck ? 0 : UNINTERRUPTIBLE_WAIT_MS;
 	struct lt_task_status status = { .state = 'X' };
 	lt_proc_task_status(threads->target, live->proc_tid, &status);
 	const bool gone = status.state == 'X' || status.state == 'Z';
-	if (gone ||
-	    waited_ms >= (status.state == 'D' ? UNINTERRUPTIBLE_WAIT_MS : STOP_DEADLINE_MS)) {
+	if (gone || waited_ms >= (status.state == 'D' ? uninterruptible_ms : STOP_DEADLINE_MS)) {
 		live->state = gone ? 'X' : status.state;
 		live->settled = true;
 	}
@@ -232,41 +241,52 @@ static void wait_for_stops(struct lt_live_threads *threads)
 	}
 }
 
-static void stop_unless_parent(struct lt_live_threads *threads, struct lt_live_thread *live)
+/* These may never stop, so the wait for them to wake is spent before anything is held. */
+static void find_stuck_threads(struct lt_live_threads *threads)
 {
-	if (live->settled || live->seized ||
-	    (threads->job_forks && lt_proc_task_has_children(threads->target, live->proc_tid)))
-		return;
-	seize(threads, live);
-	interrupt(threads, live);
+	const uint64_t deadline = lt_deadline_in_ms(UNINTERRUPTIBLE_WAIT_MS);
+	LT_EACH(live, &threads->live) {
+		struct lt_task_status status = { .state = live->state };
+		while (status.state == 'D' &&
+		       lt_proc_task_status(threads->target, live->proc_tid, &status) &&
+		       status.state == 'D' && lt_ms_until(deadline))
+			usleep(STATE_CHECK_MS * 1000);
+		live->stuck = status.state == 'D';
+	}
+}
+
+static void stop_group(struct lt_live_threads *threads, enum lt_stop_order first,
+		       enum lt_stop_order last)
+{
+	for (enum lt_stop_order order = first; order <= last; order++)
+		LT_EACH(live, &threads->live)
+			if (live->order == order)
+				seize(threads, live);
+	for (enum lt_stop_order order = first; order <= last; order++)
+		LT_EACH(live, &threads->live)
+			if (live->order == order)
+				interrupt(threads, live);
 }
 
 /*
  * A signal that the job ignores, such as SIGCHLD, is no longer dropped once the thread that it is
- * for is traced, and wakes any thread that is not stopped. So those in a call that this would break
- * go first, then the running ones, which may be about to enter one, and parents last. A child that
- * is born in between is held.
+ * for is traced. If that thread is stopped, the kernel wakes another, which may be in a call that
+ * this breaks. So those go first and parents last. The rest could have become either since they
+ * were listed: all of them are seized before any is stopped, so that a broken call can still be
+ * mended.
  */
 void lt_live_threads_stop(struct lt_live_threads *threads)
 {
+	find_stuck_threads(threads);
 	LT_EACH(live, &threads->live)
-		if (live->fragile)
-			stop_unless_parent(threads, live);
-	/* These may never stop, so the wait for them is spent while the rest still run. */
-	LT_EACH(live, &threads->live)
-		if (live->state == 'D')
-			stop_unless_parent(threads, live);
-	wait_for_stops(threads);
-
+		if (threads->job_forks &&
+		    lt_proc_task_has_children(threads->target, live->proc_tid))
+			live->order = LT_STOP_PARENT;
 	threads->stop_began_ns = lt_now_ns();
 	for (int listing = 0; listing < MAX_LISTINGS; listing++) {
-		LT_EACH(live, &threads->live)
-			if (live->state == 'R' || live->fragile || threads->job_forks)
-				stop_unless_parent(threads, live);
-		LT_EACH(live, &threads->live)
-			seize(threads, live);
-		LT_EACH(live, &threads->live)
-			interrupt(threads, live);
+		stop_group(threads, LT_STOP_FRAGILE, LT_STOP_FRAGILE);
+		stop_group(threads, LT_STOP_SLEEPING, LT_STOP_RUNNING);
+		stop_group(threads, LT_STOP_PARENT, LT_STOP_PARENT);
 		wait_for_stops(threads);
 		if (!threads->stopped_count || !add_new_threads(threads))
 			break;

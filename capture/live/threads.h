@@ -3,12 +3,20 @@
 
 #include "capture/live/proc.h"
 
+enum lt_stop_order {
+	LT_STOP_FRAGILE, /* in a call that any signal would end */
+	LT_STOP_SLEEPING,
+	LT_STOP_RUNNING, /* may be in the middle of a fork */
+	LT_STOP_PARENT,
+};
+
 /* What only the live source needs to know of target->threads.items[i]. */
 struct lt_live_thread {
 	int32_t proc_tid;
 	char state;
-	bool spared;  /* a stop would cut its read or write short */
-	bool fragile; /* in a call that any signal would end */
+	bool spared; /* a stop would cut its read or write short */
+	bool stuck;  /* in uninterruptible sleep for long */
+	enum lt_stop_order order;
 	bool seized, interrupted, settled;
 };
 

@@ -82,10 +82,9 @@ void lt_run_as_tracer(void (*function)(void *), void *argument)
 	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
 }
 
-int lt_tracer_seize(pid_t tid, bool hold_new_children)
+int lt_tracer_seize(pid_t tid)
 {
-	const uintptr_t options = hold_new_children ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0;
-	return ptrace(PTRACE_SEIZE, tid, NULL, (void *)options) ? errno : 0;
+	return ptrace(PTRACE_SEIZE, tid, NULL, NULL) ? errno : 0;
 }
 
 void lt_tracer_interrupt(pid_t tid)

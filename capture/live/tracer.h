@@ -11,7 +11,7 @@
 void lt_run_as_tracer(void (*function)(void *), void *argument);
 
 /** Takes hold of a thread without stopping it. Returns 0 or an errno. */
-int lt_tracer_seize(pid_t tid, bool hold_new_children);
+int lt_tracer_seize(pid_t tid);
 void lt_tracer_interrupt(pid_t tid);
 /** False until the thread has stopped. Then reads its registers, and mends a broken-off call. */
 bool lt_tracer_collect(pid_t tid, struct user_regs_struct *ret);

@@ -4,12 +4,8 @@
 #include <glob.h>
 #include <grp.h>
 #include <limits.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -26,20 +22,6 @@ static struct {
 	enum rung rung;
 } setting;
 
-static void deny_ptrace(void)
-{
-	struct sock_filter steps[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-		  &(struct sock_fprog){ LT_COUNT(steps), steps }))
-		_exit(126);
-}
-
 static void apply_setting(void)
 {
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
@@ -47,7 +29,7 @@ static void apply_setting(void)
 	if (setting.as_user && (setgroups(0, NULL) || setgid(NOBODY) || setuid(NOBODY)))
 		_exit(126);
 	if (setting.rung == SIGNALS)
-		deny_ptrace();
+		forbid_ptrace();
 }
 
 static const char *const *command_of(const char *program, const char *steps)
