@@ -13,8 +13,8 @@ def hip() -> Iterator[Row]:
     for calls in zip(*rounds):
         name = calls[0][0]
         bare, ours = (statistics.median(float(call[column]) for call in calls) / 1e9 for column in (1, 2))
-        limit = 30e-9 if "Synchronize" in name else 1e-6
-        yield Row(f"{name}, 60 frames deep", ours, "no preload", bare, limit, added=True)
+        limit = 1e-6 if name == "launch" else 30e-9
+        yield Row(f"HIP {name.replace('-', ' ')}, 60 frames deep", ours, "no preload", bare, limit, added=True)
 
 
 def waves() -> Iterator[Row]:

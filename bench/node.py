@@ -1,4 +1,4 @@
-"""128 ranks of a program with 24 MB of debug information, dumped at the same moment."""
+"""128 ranks on one node, dumped at the same moment."""
 import contextlib
 import os
 import shutil
@@ -6,10 +6,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness import LANETRACE, Job, Row, Run, counted, medians, running
+from harness import LANETRACE, ROUNDS, Job, Row, Run, counted, folder, medians, running
 
 RANKS = 128
-RANK = ["/usr/bin/python3-dbg", "-S", "-c", "print(0, flush=True); input()"]
 SHARED_ANSWERS = Path(f"/dev/shm/lanetrace-{os.getuid()}")
 
 
@@ -19,7 +18,7 @@ def memory_in_use() -> int:
     return sum(int(fields[name]) for name in ("AnonPages:", "Shmem:", "PageTables:", "KernelStack:")) << 10
 
 
-def dump_at_once(jobs: Sequence[Job]) -> Run:
+def dump_at_once(jobs: Sequence[Job], options: str) -> Run:
     shutil.rmtree(SHARED_ANSWERS, ignore_errors=True)
     samples, done = [memory_in_use()], threading.Event()
 
@@ -30,20 +29,29 @@ def dump_at_once(jobs: Sequence[Job]) -> Run:
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        script = 'for pid; do "$0" dump --elided show $pid & done; wait'
-        run = counted(["sh", "-c", script, LANETRACE, *(job.pid for job in jobs)], {"bltinmodule.c:": len(jobs)})()
+        with folder() as reports:
+            script = f'cd {reports}; for pid; do "$0" dump {options} -o $pid $pid & done; wait; cat *'
+            run = counted(["sh", "-c", script, LANETRACE, *(job.pid for job in jobs)], {"fileutils.c:": len(jobs)})()
     finally:
         done.set()
         watcher.join()
     return Run(run.wall, run.cpu, max(samples) - samples[0])
 
 
-def node() -> Iterator[Row]:
+def together_and_alone(python: str, options: str) -> list[Run]:
+    program = [python, "-S", "-c", "print(0, flush=True); input()"]
     with contextlib.ExitStack() as stack:
         jobs = [
-            stack.enter_context(running(RANK, {"PMI_RANK": str(rank), "PMI_SIZE": str(RANKS)}))
+            stack.enter_context(running(program, {"PMI_RANK": str(rank), "PMI_SIZE": str(RANKS)}))
             for rank in range(RANKS)
         ]
-        together, alone = medians([lambda: dump_at_once(jobs), lambda: dump_at_once(jobs[:1])])
-    yield Row("128 ranks dumping at once: CPU time", together.cpu, "128 times one dump", RANKS * alone.cpu, 1 / 4)
-    yield Row("  peak memory", together.peak, "128 times one dump", RANKS * alone.peak, 1 / 8, "B")
+        return medians([lambda: dump_at_once(jobs, options), lambda: dump_at_once(jobs[:1], options)], min(ROUNDS, 3))
+
+
+def node() -> Iterator[Row]:
+    peer = "128 times one dump"
+    together, alone = together_and_alone("/usr/bin/python3", "--all")
+    yield Row("128 ranks at once, compressed DWARF: CPU", together.cpu, peer, RANKS * alone.cpu, 1 / 4)
+    yield Row("  peak memory", together.peak, peer, RANKS * alone.peak, 1 / 8, "B")
+    together, alone = together_and_alone("/usr/bin/python3-dbg", "--elided show")
+    yield Row("  plain DWARF: CPU time", together.cpu, peer, RANKS * alone.cpu, 1 / 4)

@@ -45,7 +45,7 @@ def scale() -> Iterator[Row]:
     with folder() as scratch:
         modules = copies(library(scratch, "enter.so"), 1000)
         yield from growth("1,000 modules on the stacks", *(
-            dump_of([2, 1, *modules[:count]], {f"{count:,} threads": 1, "enter.c:1": 1}) for count in (100, 1000)
+            dump_of([2, 1, *modules[:count]], {f"{count} threads": 1, "enter.c:1": 1}) for count in (100, 1000)
         ))
         yield from growth("4,500,000 symbols", *(
             dump_of([2, 1, library(scratch, f"{count}.so", count)], {"enter.c:1": 1}) for count in (450_000, 4_500_000)
