@@ -73,7 +73,7 @@ STEP(check_hidden_children)
 	CHECK(strchr(text, ' ') == strrchr(text, ' '));
 }
 
-static int wake_pipe[2], wake_socket[2];
+static int wake_pipe[2], wake_socket[2], epoll;
 static sem_t wake_semaphore;
 
 static void *block_in_call(void *kind)
@@ -88,11 +88,9 @@ static void *block_in_call(void *kind)
 	case 0:
 		return (void *)(long)poll(&(struct pollfd){ wake_pipe[0], POLLIN }, 1,
 					  LONG_S * 1000);
-	case 1: {
-		const int epoll = epoll_create1(0);
+	case 1:
 		epoll_ctl(epoll, EPOLL_CTL_ADD, wake_pipe[0], &event);
 		return (void *)(long)epoll_wait(epoll, &event, 1, LONG_S * 1000);
-	}
 	case 2:
 		return (void *)(long)sem_timedwait(&wake_semaphore, &then);
 	case 3:
@@ -111,6 +109,9 @@ STEP(dump_blocked_threads)
 	void block(long);
 	block(SIGUSR2);
 	CHECK(!pipe(wake_pipe) && !socketpair(AF_UNIX, SOCK_STREAM, 0, wake_socket));
+	/* Not in its thread, where its number would depend on whether start_sleeper has a file
+	 * open. */
+	epoll = epoll_create1(0);
 	sem_init(&wake_semaphore, 0, 0);
 	for (long i = 0; i < 6; i++)
 		threads[i] = start_sleeper(block_in_call, (void *)i);
