@@ -1,29 +1,52 @@
 """Dumps, crashes, cores and idle costs of programs on the host."""
 import signal
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from harness import BUILD, DEPS, LANETRACE, LIBRARY, PROGRAMS, ROUNDS, Row, counted, folder, measure, medians, running
+from harness import BUILD, DEPS, LANETRACE, LIBRARY, PROGRAMS, ROUNDS, Command, Row, counted, folder, measure, medians, running
 
-CROWD = [PROGRAMS / "crowd", 256, 30]
 GDB = ["gdb", "-q", "-nx", "-batch"]
 ALL_STACKS = ["-ex", "thread apply all bt"]
-# 254 threads with 30 frames, of which 29 have an inlined call.
-EVERY_FRAME = {"::run": 254 * 30, "forward": 254 * 29, "crowd.cpp:": 254 * 59}
-EVERY_GROUP = {"85 threads": 2, "84 threads": 1, "::forward": 3, "crowd.cpp:": 6}
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """254 threads with 30 frames, of which 29 have an inlined call, and what a complete output holds."""
+
+    name: str
+    command: Command
+    every_frame: Mapping[str, int]
+    every_group: Mapping[str, int]
+
+
+PLAIN = Crowd("C", [PROGRAMS / "plain_crowd"],
+              {"descend": 254 * 30, "forward": 254 * 29, "crowd.c:": 254 * 59},
+              {"254 threads": 1, "forward": 1, "crowd.c:": 3, "29 times": 1})
+TEMPLATES = Crowd("C++ templates", [PROGRAMS / "crowd", 256, 30],
+                  {"::run": 254 * 30, "forward": 254 * 29, "crowd.cpp:": 254 * 59},
+                  {"85 threads": 2, "84 threads": 1, "::forward": 3, "crowd.cpp:": 6})
+
+
+def dump_of(crowd: Crowd) -> Iterator[Row]:
+    with running(crowd.command) as job:
+        ours, eu_stack, gdb, bare = medians([
+            counted([LANETRACE, "dump", job.pid], crowd.every_group, job),
+            counted(["eu-stack", "-s", "-i", "-p", job.pid], crowd.every_frame, job),
+            counted([*GDB, "-p", job.pid, *ALL_STACKS], crowd.every_frame, job),
+            counted([PROGRAMS / "bare_stop", job.pid], {"256": 1}, job),
+        ])
+    yield Row(f"Dump of 256 threads, {crowd.name}", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
+    yield Row("", ours.wall, "gdb", gdb.wall, 1 / 20)
+    yield Row("  the job's pause", ours.pause, "bare stop and copy", bare.pause, 1.5)
 
 
 def dump() -> Iterator[Row]:
-    with running(CROWD) as job:
-        ours, eu_stack, gdb, bare = medians([
-            counted([LANETRACE, "dump", job.pid], EVERY_GROUP, job),
-            counted(["eu-stack", "-s", "-i", "-p", job.pid], EVERY_FRAME, job),
-            counted([*GDB, "-p", job.pid, *ALL_STACKS], EVERY_FRAME, job),
-            counted([PROGRAMS / "bare_stop", job.pid], {"256": 1}, job),
-        ])
-    yield Row("Dump of 256 threads, 30 deep", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
-    yield Row("", ours.wall, "gdb", gdb.wall, 1 / 20)
-    yield Row("The job's pause in that dump", ours.pause, "bare stop and copy", bare.pause, 1.5)
+    return dump_of(PLAIN)
+
+
+def templates() -> Iterator[Row]:
+    return dump_of(TEMPLATES)
 
 
 def python() -> Iterator[Row]:
@@ -61,14 +84,14 @@ def crash() -> Iterator[Row]:
 def core() -> Iterator[Row]:
     with folder() as scratch:
         # Small stacks keep the file small; the frames are the same.
-        with running(["prlimit", "--stack=262144", *CROWD]) as job:
+        with running(["prlimit", "--stack=262144", *PLAIN.command]) as job:
             measure([*GDB, "-readnever", "-p", job.pid, "-ex", f"gcore {scratch}/core"])
         ours, eu_stack, gdb = medians([
-            counted([LANETRACE, "core", scratch / "core"], EVERY_GROUP),
-            counted(["eu-stack", "-s", "-i", "-e", CROWD[0], "--core", scratch / "core"], EVERY_FRAME),
-            counted([*GDB, CROWD[0], scratch / "core", *ALL_STACKS], EVERY_FRAME),
+            counted([LANETRACE, "core", scratch / "core"], PLAIN.every_group),
+            counted(["eu-stack", "-s", "-i", "-e", PLAIN.command[0], "--core", scratch / "core"], PLAIN.every_frame),
+            counted([*GDB, PLAIN.command[0], scratch / "core", *ALL_STACKS], PLAIN.every_frame),
         ])
-    yield Row("Core file of the 256 threads", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
+    yield Row("Core file of the 256 threads in C", ours.wall, "eu-stack -s -i", eu_stack.wall, 1 / 10)
     yield Row("", ours.wall, "gdb", gdb.wall, 1 / 10)
 
 
