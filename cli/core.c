@@ -52,8 +52,9 @@ static const struct lt_command core_command = {
 	.name = "core",
 	.operands = "FILE...",
 	.summary = "report on core files",
-	.description = "Reports on core files from the kernel or gcore, and merges several. The program and\n"
-		       "its libraries must be the builds that the job ran.",
+	.description =
+		"Reports on core files from the kernel or gcore, and merges several. The program and\n"
+		"its libraries must be the builds that the job ran.",
 	.options = LT_OPTIONS({ "exe", "FILE", "the program, if it has moved", 0 },
 			      { "sysroot", "DIR", "look for the job's files under DIR", 0 }),
 	.gives_report = true,

@@ -29,7 +29,8 @@ struct lt_error *lt_gather_and_print(const struct lt_output *output, size_t coun
 {
 	LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
 	const char *source;
-	LT_TRY(count == 1 ? read(argument, 0, &source, &trace) : merge_all(count, read, argument, &trace));
+	LT_TRY(count == 1 ? read(argument, 0, &source, &trace)
+			  : merge_all(count, read, argument, &trace));
 	lt_output_prepare_named(output, trace);
 	return lt_output_print(output, trace);
 }

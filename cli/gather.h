@@ -7,6 +7,7 @@
 typedef struct lt_error *lt_trace_reader(void *argument, size_t index, const char **source_ret,
 					 struct lt_trace **ret);
 
-/** Prints the one trace, or the merge of several. Of several, one that fails is named and skipped. */
+/** Prints the one trace, or the merge of several. Of several, one that fails is named and skipped.
+ */
 struct lt_error *lt_gather_and_print(const struct lt_output *output, size_t count,
 				     lt_trace_reader *read, void *argument);

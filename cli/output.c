@@ -32,7 +32,10 @@ static struct lt_error *choose(const char *what, const char *value, const char *
 			return NULL;
 		}
 		choices = lt_arena_format(&scratch, "%s%s%s", choices,
-					  !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+					  !i		 ? ""
+					  : names[i + 1] ? ", "
+							 : " or ",
+					  names[i]);
 	}
 	return lt_usage_error("%s takes %s, not \"%s\"", what, choices, value);
 }
@@ -58,7 +61,8 @@ static void complain(struct lt_trace *trace, struct lt_error *error)
 void lt_output_init_leniently(struct lt_output *output, struct lt_trace *trace)
 {
 	*output = (struct lt_output){ .rules = lt_rules_create() };
-	complain(trace, choose_elided(&output->view, "LANETRACE_ELIDED", getenv("LANETRACE_ELIDED")));
+	complain(trace,
+		 choose_elided(&output->view, "LANETRACE_ELIDED", getenv("LANETRACE_ELIDED")));
 	const char *list = getenv("LANETRACE_RULES");
 	LT_AUTO_FREE char *paths = lt_format("%s", list ? list : "");
 	for (char *rest = paths, *path; (path = strsep(&rest, ":"));)
@@ -71,7 +75,8 @@ struct lt_error *lt_output_init(struct lt_output *output, const struct lt_invoca
 	lt_output_init_leniently(output, NULL);
 	struct lt_view *view = &output->view;
 	LT_TRY(choose("--format", lt_option_value(invocation, "format"),
-		      LT_NAMES("text", "json", "markdown", "html", "dot", "folded"), &view->format));
+		      LT_NAMES("text", "json", "markdown", "html", "dot", "folded"),
+		      &view->format));
 	LT_TRY(choose_elided(view, "--elided", lt_option_value(invocation, "elided")));
 	view->all = output->symbolize.all_lines = lt_option_value(invocation, "all") != NULL;
 	view->source = lt_option_value(invocation, "source") != NULL;

@@ -16,8 +16,9 @@ static const struct lt_command show_command = {
 	.name = "show",
 	.operands = "REPORT.json",
 	.summary = "show a stored report, adding names that it lacks",
-	.description = "Shows a stored report, or with \"-\" the one on standard input. Frames without a name\n"
-		       "or line get one where the same build of their binary or debug file can be found.",
+	.description =
+		"Shows a stored report, or with \"-\" the one on standard input. Frames without a name\n"
+		"or line get one where the same build of their binary or debug file can be found.",
 	.gives_report = true,
 	.run = show,
 };

@@ -19,13 +19,15 @@ static void assert_refused(const struct process *command, int status, const char
 static void every_command_is_listed_and_has_help(void **state)
 {
 	const char *list = output_of(RUN_LANETRACE("--help"));
-	for (const char *const *name = WORDS("run", "dump", "core", "import", "show", "merge", "lanes",
-					     "rules", "doctor");
+	for (const char *const *name = WORDS("run", "dump", "core", "import", "show", "merge",
+					     "lanes", "rules", "doctor");
 	     *name; name++) {
 		assert_matches(list, text_of("^  %s +[a-z]", *name));
-		assert_matches(output_of(RUN_LANETRACE(*name, "--help")), text_of("^Usage: lanetrace %s ", *name));
+		assert_matches(output_of(RUN_LANETRACE(*name, "--help")),
+			       text_of("^Usage: lanetrace %s ", *name));
 	}
-	assert_matches(output_of(RUN_LANETRACE("--version")), "^lanetrace [0-9]+\\.[0-9]+\\.[0-9]+$");
+	assert_matches(output_of(RUN_LANETRACE("--version")),
+		       "^lanetrace [0-9]+\\.[0-9]+\\.[0-9]+$");
 }
 
 static void wrong_usage_gives_2_and_failure_1(void **state)
@@ -34,19 +36,22 @@ static void wrong_usage_gives_2_and_failure_1(void **state)
 	assert_refused(RUN_LANETRACE("shwo"), 2, "unknown command \"shwo\"");
 	assert_refused(RUN_LANETRACE("show", "--colour", "x"), 2, "unknown option --colour");
 	assert_refused(RUN_LANETRACE("show", "x", "--format"), 2, "--format needs a value");
-	assert_refused(RUN_LANETRACE("show", "x", "--format", "xml"), 2, "dot or folded, not \"xml\"");
+	assert_refused(RUN_LANETRACE("show", "x", "--format", "xml"), 2,
+		       "dot or folded, not \"xml\"");
 	assert_refused(RUN_LANETRACE("dump", "12x"), 2, "not a process id");
 	assert_refused(RUN_LANETRACE("dump", "--samples", "0", "12x"), 2, "from 1 to");
-	assert_refused(RUN_LANETRACE("show", "absent\033.json"), 1, "absent\\x1b.json: No such file");
+	assert_refused(RUN_LANETRACE("show", "absent\033.json"), 1,
+		       "absent\\x1b.json: No such file");
 	assert_refused(RUN_LANETRACE("dump", "2147483647"), 1, "no such process");
 	assert_refused(RUN_LANETRACE("run", "/absent"), 1, "cannot run /absent");
 }
 
 static void run_becomes_the_program_with_the_library(void **state)
 {
-	const struct process *job = RUN(
-		.argv = WORDS(LANETRACE, "run", "sh", "-c", "echo $$ $LD_PRELOAD $1; exit 7", "-", "--all"),
-		.env = WORDS("LD_PRELOAD=libm.so.6"));
+	const struct process *job =
+		RUN(.argv = WORDS(LANETRACE, "run", "sh", "-c", "echo $$ $LD_PRELOAD $1; exit 7",
+				  "-", "--all"),
+		    .env = WORDS("LD_PRELOAD=libm.so.6"));
 	assert_int_equal(job->exit_code, 7);
 	assert_string_equal(job->out, text_of("%d libm.so.6:%s --all\n", job->pid, LIBLANETRACE));
 }
@@ -54,17 +59,21 @@ static void run_becomes_the_program_with_the_library(void **state)
 static void output_goes_to_a_file_and_a_full_disk_fails(void **state)
 {
 	const struct report report = dump_of(sleeper());
-	assert_string_equal(output_of(RUN_LANETRACE("show", report.json_path, "-o", "out.txt")), "");
+	assert_string_equal(output_of(RUN_LANETRACE("show", report.json_path, "-o", "out.txt")),
+			    "");
 	assert_string_equal(read_whole(scratch("out.txt")), report.text);
-	assert_refused(RUN_LANETRACE("show", report.json_path, "-o", "/dev/full"), 1, "No space left");
-	assert_contains(shell("%s show %s 2>&1 >/dev/full || echo status $?", LANETRACE, report.json_path),
-			"status 1");
+	assert_refused(RUN_LANETRACE("show", report.json_path, "-o", "/dev/full"), 1,
+		       "No space left");
+	assert_contains(
+		shell("%s show %s 2>&1 >/dev/full || echo status $?", LANETRACE, report.json_path),
+		"status 1");
 }
 
 static void colour_is_for_terminals_only(void **state)
 {
 	const struct report report = dump_of(sleeper());
-	const char *on_terminal = text_of("script -qec '%s show %s' /dev/null", LANETRACE, report.json_path);
+	const char *on_terminal =
+		text_of("script -qec '%s show %s' /dev/null", LANETRACE, report.json_path);
 	assert_lacks(report.text, "\033[");
 	assert_contains(shell("TERM=xterm NO_COLOR= %s", on_terminal), "\033[");
 	assert_lacks(shell("TERM=xterm NO_COLOR=1 %s", on_terminal), "\033[");
@@ -76,8 +85,9 @@ static void a_report_reads_the_same_however_it_was_saved(void **state)
 	for (const char *const *way = WORDS("jq .", "jq -S . | sed 's/$/\\r/'", "iconv -t UTF-16",
 					    "{ printf '\\357\\273\\277\\n'; cat; echo; }");
 	     *way; way++)
-		assert_string_equal(shell("cat %s | %s | %s show -", report.json_path, *way, LANETRACE),
-				    report.text);
+		assert_string_equal(
+			shell("cat %s | %s | %s show -", report.json_path, *way, LANETRACE),
+			report.text);
 }
 
 static void an_oversized_report_is_refused_unread(void **state)
@@ -88,7 +98,9 @@ static void an_oversized_report_is_refused_unread(void **state)
 
 static void children_are_dumped_with_their_parent(void **state)
 {
-	struct process *job = START(.argv = WORDS("sh", "-c", "sh -c 'sleep 600 & echo pids $$ $!; wait' & wait"));
+	struct process *job =
+		START(.argv = WORDS("sh", "-c",
+				    "sh -c 'sleep 600 & echo pids $$ $!; wait' & wait"));
 	int child = 0, grandchild = 0;
 	assert_int_equal(sscanf(wait_for_output(job, "\n"), "pids %d %d", &child, &grandchild), 2);
 	const char *pid = text_of("%d", job->pid);

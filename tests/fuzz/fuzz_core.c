@@ -12,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	LT_AUTO(lt_trace_guard) struct lt_trace *trace = lt_trace_create();
 	LT_AUTO(lt_core_guard) struct lt_core *core = NULL;
-	lt_error_destroy(lt_core_capture(fd, &(struct lt_core_options){ .sysroot = "/dev/null" }, trace, &core));
+	lt_error_destroy(lt_core_capture(fd, &(struct lt_core_options){ .sysroot = "/dev/null" },
+					 trace, &core));
 	return 0;
 }

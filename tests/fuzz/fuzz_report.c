@@ -1,4 +1,5 @@
-/* A stored report, through every stage that reads nothing else. What is accepted must store again. */
+/* A stored report, through every stage that reads nothing else. What is accepted must store again.
+ */
 #include <stdlib.h>
 
 #include "filter/filter.h"

@@ -38,7 +38,8 @@ static json_t *describe_value(const struct lt_field *field)
 	case LT_POINTER:
 		return describe_object(field->schema);
 	default:
-		return max ? integer_between(0, max) : json_pack("{s:s, s:i}", "type", "integer", "minimum", 0);
+		return max ? integer_between(0, max)
+			   : json_pack("{s:s, s:i}", "type", "integer", "minimum", 0);
 	}
 }
 
@@ -50,7 +51,9 @@ static json_t *describe_member(const struct lt_field *field)
 	if (field->length)
 		json_object_set_new(list, "minItems", json_integer(field->length));
 	if (field->length || field->max)
-		json_object_set_new(list, "maxItems", json_integer(field->length ? field->length : (json_int_t)field->max));
+		json_object_set_new(
+			list, "maxItems",
+			json_integer(field->length ? field->length : (json_int_t)field->max));
 	return list;
 }
 
@@ -71,16 +74,20 @@ static json_t *describe_object(const struct lt_schema *schema)
 
 static json_t *describe_report(void)
 {
-	json_t *root = json_pack("{s:s, s:s}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title",
-				 "A lanetrace report");
+	json_t *root =
+		json_pack("{s:s, s:s}", "$schema", "https://json-schema.org/draft/2020-12/schema",
+			  "title", "A lanetrace report");
 	json_object_update_new(root, describe_object(&lt_trace_schema));
-	json_t *added = json_pack("{s:{s:s}, s:{s:i}, s:{s:s, s:o}, s:{s:s, s:o}, s:{s:s, s:o}}",
-		"format", "const", LT_FORMAT_NAME, "version", "const", LT_FORMAT_VERSION,
-		"modules", "type", "array", "items", describe_object(&lt_module_schema),
-		"frames", "type", "array", "items", describe_object(&lt_frame_schema),
-		"stacks", "type", "array", "items", describe_object(&lt_stack_schema));
-	for (void *entry = json_object_iter(added); entry; entry = json_object_iter_next(added, entry))
-		json_array_append_new(json_object_get(root, "required"), json_string(json_object_iter_key(entry)));
+	json_t *added =
+		json_pack("{s:{s:s}, s:{s:i}, s:{s:s, s:o}, s:{s:s, s:o}, s:{s:s, s:o}}", "format",
+			  "const", LT_FORMAT_NAME, "version", "const", LT_FORMAT_VERSION, "modules",
+			  "type", "array", "items", describe_object(&lt_module_schema), "frames",
+			  "type", "array", "items", describe_object(&lt_frame_schema), "stacks",
+			  "type", "array", "items", describe_object(&lt_stack_schema));
+	for (void *entry = json_object_iter(added); entry;
+	     entry = json_object_iter_next(added, entry))
+		json_array_append_new(json_object_get(root, "required"),
+				      json_string(json_object_iter_key(entry)));
 	json_object_update_new(json_object_get(root, "properties"), added);
 	return root;
 }
@@ -111,33 +118,47 @@ static const char *undocumented_in(json_t *description, const char *manual)
 	json_t *member;
 	if (json_object_get(description, "items"))
 		return undocumented_in(json_object_get(description, "items"), manual);
-	json_object_foreach(json_object_get(description, "properties"), key, member) {
-		const bool named = strstr(manual, text_of("%s`", key)) || strstr(manual, text_of("%s[]", key));
-		missing = text_of("%s%s%s%s", missing, named ? "" : key, named ? "" : " ", undocumented_in(member, manual));
+	json_object_foreach(json_object_get(description, "properties"), key, member)
+	{
+		const bool named =
+			strstr(manual, text_of("%s`", key)) || strstr(manual, text_of("%s[]", key));
+		missing = text_of("%s%s%s%s", missing, named ? "" : key, named ? "" : " ",
+				  undocumented_in(member, manual));
 	}
 	return missing;
 }
 
 static void the_manual_names_every_field(void **state)
 {
-	assert_string_equal(undocumented_in(for_this_test(describe_report()), shell("cat docs/*.md")), "");
+	assert_string_equal(
+		undocumented_in(for_this_test(describe_report()), shell("cat docs/*.md")), "");
 }
 
 /* Stricter than the published form, which lets later releases add keys. */
 static const char *violations(const char *paths)
 {
 	const char *strict = scratch("strict.json");
-	shell("jq 'walk(if type == \"object\" and .type == \"object\" then .additionalProperties = false else . end)' " SCHEMA_PATH " >%s", strict);
-	return shell("/usr/bin/python3 -m jsonschema $(printf -- '-i %%s ' %s) %s 2>&1 || echo failed", paths, strict);
+	shell("jq 'walk(if type == \"object\" and .type == \"object\" then .additionalProperties = false else . end)' " SCHEMA_PATH
+	      " >%s",
+	      strict);
+	return shell(
+		"/usr/bin/python3 -m jsonschema $(printf -- '-i %%s ' %s) %s 2>&1 || echo failed",
+		paths, strict);
 }
 
 static void fresh_reports_and_the_samples_follow_the_schema(void **state)
 {
-	const char *const *crash = WORDS("/usr/bin/python3", "-c", "import ctypes; ctypes.string_at(1)");
+	const char *const *crash =
+		WORDS("/usr/bin/python3", "-c", "import ctypes; ctypes.string_at(1)");
 	const char *full = only_report(RUN(.argv = crash, .preload = true)).json_path;
-	const char *in_process = only_report(RUN(.argv = crash, .preload = true, .env = WORDS("LANETRACE_MODE=in-process"))).json_path;
-	output_of(RUN_LANETRACE("merge", "--format", "json", "-o", "merged.json", full, in_process));
-	assert_string_equal(violations(text_of("%s %s %s tests/trace/samples/v1/*.json", full, in_process, scratch("merged.json"))), "");
+	const char *in_process = only_report(RUN(.argv = crash, .preload = true,
+						 .env = WORDS("LANETRACE_MODE=in-process")))
+					 .json_path;
+	output_of(
+		RUN_LANETRACE("merge", "--format", "json", "-o", "merged.json", full, in_process));
+	assert_string_equal(violations(text_of("%s %s %s tests/trace/samples/v1/*.json", full,
+					       in_process, scratch("merged.json"))),
+			    "");
 
 	shell("jq '.threads[0].tid = \"one\"' %s >%s", full, scratch("wrong.json"));
 	assert_contains(violations(scratch("wrong.json")), "is not of type 'integer'");

@@ -133,7 +133,7 @@ NOINLINE void freed_stack(void)
 NOINLINE void huge_frame(void)
 {
 	setrlimit(RLIMIT_STACK, &(struct rlimit){ 1 << 20, 1 << 20 });
-	volatile char array[(32 << 20) + sink];
+	volatile unsigned char array[(32 << 20) + sink];
 	array[0] = 1;
 	sink = array[0];
 }
