@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/fanout_slurm.h"
+#include "cli/gather.h"
 #include "cli/pipeline.h"
 #include "cli/progress.h"
 #include "trace/json.h"
@@ -11,21 +12,16 @@ enum {
 	PART_BYTES = 700
 };
 
-void lt_dump_into(struct lt_merge *merge, pid_t pid, const struct lt_output *output,
-		  const struct lt_listed_rank *listed)
+static void dump_into(struct lt_merge *merge, pid_t pid, const struct lt_output *output,
+		      const struct lt_listed_rank *listed)
 {
 	LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
 	struct lt_error *error = lt_dump_process(pid, output, &trace);
-	if (error) {
-		lt_merge_missing(merge, "%s", error->message);
+	if (error)
 		lt_progress_clear();
-		lt_warn(error);
-		return;
-	}
-	if (listed && !trace->process.rank.known)
+	else if (listed && !trace->process.rank.known)
 		trace->process.rank = (struct lt_rank){ true, listed->rank, listed->size, "mpir" };
-	lt_report_fingerprint(trace);
-	lt_merge_add(merge, trace, NULL);
+	lt_gather_result(merge, error, trace, NULL);
 }
 
 void lt_dump_ranks(struct lt_merge *merge, const lt_local_processes *ranks,
@@ -33,7 +29,7 @@ void lt_dump_ranks(struct lt_merge *merge, const lt_local_processes *ranks,
 {
 	for (size_t i = 0; i < ranks->count; i++) {
 		lt_progress_show("ranks dumped on this host", i, ranks->count);
-		lt_dump_into(merge, ranks->items[i].pid, output, NULL);
+		dump_into(merge, ranks->items[i].pid, output, NULL);
 	}
 }
 
@@ -44,9 +40,9 @@ void lt_dump_listed_rank(struct lt_merge *merge, const struct lt_listed_rank *li
 	LT_AUTO(lt_arena_deinit) struct lt_arena arena = { 0 };
 	const lt_local_processes below = lt_local_ranks(&arena, listed->pid);
 	LT_EACH(rank, &below)
-		lt_dump_into(merge, rank->pid, output, NULL);
+		dump_into(merge, rank->pid, output, NULL);
 	if (!below.count)
-		lt_dump_into(merge, listed->pid, output, listed);
+		dump_into(merge, listed->pid, output, listed);
 }
 
 static void dump_job(struct lt_merge *merge, const char *job_id, const struct lt_output *output)
@@ -55,7 +51,7 @@ static void dump_job(struct lt_merge *merge, const char *job_id, const struct lt
 	const lt_local_processes ranks = lt_local_ranks(&arena, 0);
 	LT_EACH(rank, &ranks)
 		if (lt_same_string(rank->rank.job_id, job_id))
-			lt_dump_into(merge, rank->pid, output, NULL);
+			dump_into(merge, rank->pid, output, NULL);
 }
 
 static struct lt_error *dump_listed(struct lt_merge *merge, char *const *operands,

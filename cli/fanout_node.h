@@ -20,8 +20,6 @@ struct lt_listed_rank {
 };
 
 /** These add to the merge; what cannot be dumped becomes a line of what it lacks. */
-void lt_dump_into(struct lt_merge *merge, pid_t pid, const struct lt_output *output,
-		  const struct lt_listed_rank *listed);
 void lt_dump_listed_rank(struct lt_merge *merge, const struct lt_listed_rank *listed,
 			 const struct lt_output *output);
 void lt_dump_ranks(struct lt_merge *merge, const lt_local_processes *ranks,

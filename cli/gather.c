@@ -1,6 +1,16 @@
 #include "cli/gather.h"
 
-#include "report/job/merge.h"
+void lt_gather_result(struct lt_merge *merge, struct lt_error *error, struct lt_trace *trace,
+		      const char *source)
+{
+	if (error) {
+		lt_merge_missing(merge, "%s", error->message);
+		lt_warn(error);
+		return;
+	}
+	lt_report_fingerprint(trace);
+	lt_merge_add(merge, trace, source);
+}
 
 static struct lt_error *merge_all(size_t count, lt_trace_reader *read, void *argument,
 				  struct lt_trace **ret)
@@ -10,13 +20,7 @@ static struct lt_error *merge_all(size_t count, lt_trace_reader *read, void *arg
 		LT_AUTO(lt_trace_guard) struct lt_trace *trace = NULL;
 		const char *source = NULL;
 		struct lt_error *error = read(argument, i, &source, &trace);
-		if (error) {
-			lt_merge_missing(merge, "%s", error->message);
-			lt_warn(error);
-			continue;
-		}
-		lt_report_fingerprint(trace);
-		lt_merge_add(merge, trace, source);
+		lt_gather_result(merge, error, trace, source);
 	}
 	if (!lt_merge_count(merge))
 		return lt_error_new("none of the %zu could be read", count);
