@@ -1,7 +1,6 @@
 // build: -fno-optimize-sibling-calls -ldl
 // crowd THREADS DEPTH [LIBRARY...]: parks threads in three distinct stacks of templates and inlined
 // calls, and one more in each library. Answers each line of input with its longest pause.
-#include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <functional>
@@ -53,10 +52,5 @@ int main(int argc, char **argv)
 		std::thread(reinterpret_cast<void (*)(void (*)())>(enter), park).detach();
 		sem_wait(&parked);
 	}
-	start_ticker();
-	do {
-		printf("%f\n", longest_gap());
-		fflush(stdout);
-	} while (getchar() != EOF);
-	_exit(0);
+	answer_with_pauses();
 }

@@ -1,7 +1,6 @@
 // build: -fno-optimize-sibling-calls
 /* As crowd.cpp with 256 threads 30 deep, but in plain C with little debug information. */
 #include <semaphore.h>
-#include <stdio.h>
 
 #include "bench/programs/ticker.h"
 
@@ -38,10 +37,5 @@ int main(void)
 		pthread_create(&thread, NULL, work, NULL);
 		sem_wait(&parked);
 	}
-	start_ticker();
-	do {
-		printf("%f\n", longest_gap());
-		fflush(stdout);
-	} while (getchar() != EOF);
-	_exit(0);
+	answer_with_pauses();
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,4 +32,15 @@ void start_ticker(void)
 double longest_gap(void)
 {
 	return (double)__atomic_exchange_n(&longest_gap_ns, 0, __ATOMIC_RELAXED) / 1e9;
+}
+
+/** Prints the longest pause at once and for each byte of input, and ends with the input. */
+__attribute__((noreturn)) void answer_with_pauses(void)
+{
+	start_ticker();
+	do {
+		printf("%f\n", longest_gap());
+		fflush(stdout);
+	} while (getchar() != EOF);
+	_exit(0);
 }
